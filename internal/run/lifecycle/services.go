@@ -1,0 +1,6 @@
+package lifecycle
+
+import "github.com/mlirjit/mlirjit/internal/run/service"
+
+// services are started in this order and released in the reverse, so each may use those before it.
+var services = []service.New{}
