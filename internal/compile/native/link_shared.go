@@ -1,0 +1,9 @@
+//go:build !static
+
+package native
+
+// Debian's libMLIR.so lacks the C API, which comes from archives.
+
+// #cgo LDFLAGS: -lMLIRCAPIRegisterEverything -lMLIRCAPITarget -lMLIRCAPILinalg -lMLIRCAPILLVM -lMLIRCAPIGPU
+// #cgo LDFLAGS: -lMLIRCAPITransformDialectTransforms -lMLIRCAPISparseTensor -lMLIRCAPIInterfaces -lMLIRCAPIIR -lMLIR -lLLVM
+import "C"

@@ -1,0 +1,31 @@
+#ifndef MLIRJIT_COMPILE_NATIVE_H
+#define MLIRJIT_COMPILE_NATIVE_H
+
+#include <llvm-c/TargetMachine.h>
+#include <mlir-c/IR.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Parses text or bytecode, which a NUL must follow, into a module. The C API can neither name the source nor leave out
+// the verifier.
+MlirOperation mlirjitParseModule(MlirContext context, MlirStringRef source, MlirStringRef name, bool verify);
+
+// Reports whether op may have an effect besides its results.
+bool mlirjitHasEffects(MlirOperation op);
+
+// Applies LLVM's own command-line options. Returns NULL, or LLVM's complaint for the caller to free.
+char *mlirjitParseOptions(int argc, const char *const *argv);
+
+// Reports whether target knows the processor.
+bool mlirjitIsProcessor(LLVMTargetRef target, const char *triple, const char *name);
+
+// Returns every feature that machine has, separated by commas, for the caller to free.
+char *mlirjitFeatures(LLVMTargetMachineRef machine);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
