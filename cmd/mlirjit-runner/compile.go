@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/mlirjit/mlirjit/internal/artifact"
+	"github.com/mlirjit/mlirjit/internal/driver"
+	"github.com/mlirjit/mlirjit/internal/protocol"
+)
+
+const (
+	cannotParse     = "could not parse the input IR"
+	cannotTranslate = "Error: could not convert to LLVM IR"
+	lowersNothing   = "note: like mlir-runner, this command lowers nothing; `mlirjit run` runs a program as it is written"
+)
+
+// compile makes the Program and finds its entry point. Its errors come in mlir-runner's order.
+func compile(o *options) (*artifact.Program, *artifact.Function, error) {
+	source, err := driver.ReadSource(o.input)
+	if errno := syscall.Errno(0); errors.As(err, &errno) {
+		return nil, nil, fmt.Errorf("cannot open input file '%s': %s\n%s", o.input, strerror(errno), cannotParse)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	job := o.job(source)
+	result, err := driver.Run(context.Background(), job)
+	if err != nil {
+		return nil, nil, explainRefusal(o, err)
+	}
+	for _, warning := range result.Warnings {
+		fmt.Fprintln(os.Stderr, spell(warning))
+	}
+	entry, err := checkEntry(result.Program.Functions, o.entry, o.resultType)
+	if err != nil {
+		return nil, nil, prefixed(err)
+	}
+	if o.dumpObject {
+		dumpObject(o, job)
+	}
+	if entry.Entry == 0 {
+		return nil, nil, prefixed(fmt.Errorf("Symbols not found: [ _mlir_%s ]", entry.Name)) //nolint:staticcheck // mlir-runner's words
+	}
+	return result.Program, entry, nil
+}
+
+func (o *options) job(source []byte) driver.Job {
+	name := o.input
+	if name == "-" {
+		name = driver.StdinName
+	}
+	return driver.Job{
+		Source: source,
+		Options: protocol.Options{
+			Name:     name,
+			OptLevel: o.optLevel(),
+			Runner: &protocol.Runner{
+				NoImplicitModule:  o.noImplicitModule,
+				LinkNestedModules: o.linkNestedModules,
+				Arch:              o.arch,
+				Features:          o.features,
+				LLVMArgs:          o.llvmArgs,
+			},
+		},
+		NoCache: slices.Contains(o.features, "help"),
+		Stderr:  os.Stderr,
+	}
+}
+
+// prefixed marks an error as mlir-runner marks those that come after parsing.
+func prefixed(err error) error { return fmt.Errorf("Error: %w", err) } //nolint:staticcheck // mlir-runner's words
+
+func explainRefusal(o *options, err error) error {
+	refusal, ok := errors.AsType[*driver.CompileError](err)
+	if !ok {
+		return prefixed(err)
+	}
+	var lines []string
+	for _, diagnostic := range refusal.Diagnostics {
+		lines = append(lines, spell(diagnostic))
+	}
+	switch refusal.Phase {
+	case protocol.PhaseParse:
+		lines = append(lines, cannotParse)
+	case protocol.PhaseLower, protocol.PhaseTranslate, protocol.PhaseCodegen:
+		if _, err := checkEntry(refusal.Functions, o.entry, o.resultType); err != nil {
+			return prefixed(err)
+		}
+		if refusal.Phase != protocol.PhaseCodegen {
+			lines = append(lines, cannotTranslate)
+		}
+	}
+	if slices.ContainsFunc(refusal.Diagnostics, needsLowering) {
+		lines = append(lines, lowersNothing)
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+func needsLowering(d protocol.Diagnostic) bool {
+	message := strings.ToLower(d.Message)
+	return strings.Contains(message, "' not found for custom op") ||
+		strings.Contains(message, "unregistered dialect") ||
+		strings.Contains(message, "llvm translation failed for operation") ||
+		strings.Contains(message, "llvmtranslationdialectinterface")
+}
+
+// spell writes a diagnostic as MLIR does when no handler is installed.
+func spell(d protocol.Diagnostic) string {
+	if d.Location == "" {
+		return d.Message
+	}
+	return d.Location + ": " + d.Severity + ": " + d.Message
+}
+
+// dumpObject serves -dump-object-file. Its failure does not stop the run.
+func dumpObject(o *options, job driver.Job) {
+	path := o.objectFile
+	if path == "" {
+		path = o.input + ".o"
+	}
+	job.Options.Emit, job.Stderr = protocol.EmitObject, nil
+	result, err := driver.Run(context.Background(), job)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return
+	}
+	if path == "-" {
+		_, err = os.Stdout.Write(result.Payload)
+	} else {
+		err = os.WriteFile(path, result.Payload, 0o666)
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "cannot open output file '%s': %s\n", path, strerror(err))
+	}
+}
+
+// askLLVM has the compiler read LLVM options, and then stop at a source that does not parse.
+func askLLVM(args ...string) string {
+	_, err := driver.Run(context.Background(), (&options{llvmArgs: args}).probe())
+	refusal, ok := errors.AsType[*driver.CompileError](err)
+	if !ok {
+		return fmt.Sprintf("for the argument '%s': %v", args[0], err)
+	}
+	if refusal.Phase != protocol.PhaseOptions || len(refusal.Diagnostics) == 0 {
+		return ""
+	}
+	_, complaint, _ := strings.Cut(strings.TrimSpace(refusal.Diagnostics[0].Message), ": ")
+	return complaint
+}
+
+func (o *options) probe() driver.Job {
+	job := o.job([]byte("?"))
+	job.Stderr = nil
+	return job
+}
