@@ -1,0 +1,190 @@
+package call
+
+import (
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"github.com/mlirjit/mlirjit/internal/artifact"
+	"github.com/mlirjit/mlirjit/internal/run/lifecycle"
+)
+
+// Function is a module's function whose types have been checked against Go's. It is immutable.
+type Function struct {
+	signature
+	module *lifecycle.Module
+	entry  artifact.Offset
+	// plain marks a function of scalars that need neither a check nor a pin.
+	plain bool
+}
+
+// Bind checks that Go's forms fit fn, a function of module.
+func Bind(module *lifecycle.Module, fn *artifact.Function, params, results []Form) (*Function, error) {
+	if err := Callable(fn); err != nil {
+		return nil, err
+	}
+	s, err := match(fn.Name, fn.Signature, params, results)
+	if err != nil {
+		return nil, err
+	}
+	f := &Function{signature: s, module: module, entry: fn.Entry, plain: true}
+	for _, s := range f.slots {
+		f.plain = f.plain && !s.buffer && !s.traced && !s.ranged
+	}
+	return f, nil
+}
+
+// Callable tells why the host cannot call fn, if it cannot.
+func Callable(fn *artifact.Function) error {
+	if fn.Uncallable != "" {
+		return fmt.Errorf("%s cannot be called: %s", fn.Name, fn.Uncallable)
+	}
+	return nil
+}
+
+// Frame is the room for one call at a time of a Function. It may be used again, and then allocates nothing.
+type Frame struct {
+	*Function
+	// places holds the arguments' and then the results'.
+	places []unsafe.Pointer
+	words  []uint64
+	pinner runtime.Pinner
+	// buffers has an entry for each slot, unless the function is plain.
+	buffers []buffer
+	blocks  []uint64
+}
+
+// buffer is what a call keeps of a buffer while it runs.
+type buffer struct {
+	// Array is an argument's copy, if it needed one, or a result's view.
+	Array
+	copied bool
+	// unranked is an argument's descriptor.
+	unranked []uint64
+}
+
+// NewFrame returns a Frame that reads the arguments from, and writes the results to, whatever places holds at the time.
+func (f *Function) NewFrame(places []unsafe.Pointer) *Frame {
+	frame := &Frame{Function: f, places: places, words: make([]uint64, f.signature.words)}
+	if !f.plain {
+		frame.buffers = make([]buffer, len(f.slots))
+	}
+	return frame
+}
+
+// Do calls the function. A buffer result is copied into the Array at its place if that has its shape, and otherwise
+// replaces it with a dense copy.
+func (f *Frame) Do() error {
+	if !f.plain {
+		return f.run(copyResults)
+	}
+	slots, places, words := f.slots, f.places, f.words
+	for i := range f.params {
+		slots[i].putScalar(words, places[i])
+	}
+	if err := f.module.Call(f.entry, words); err != nil {
+		return err
+	}
+	for i := f.params; i < len(slots); i++ {
+		slots[i].getScalar(words, places[i])
+	}
+	return nil
+}
+
+func (f *Frame) run(mode resultMode) error {
+	// The module is held until the results are out of it, since one may be a view of a global.
+	hold, err := f.module.Hold()
+	if err != nil {
+		return err
+	}
+	defer f.release(hold)
+	for i := range f.params {
+		if err := f.putArgument(i); err != nil {
+			return f.refuse(i, err)
+		}
+	}
+	if f.params < len(f.slots) {
+		clear(f.words[f.slots[f.params].at:])
+	}
+	// A call may fail in a host function and still run to its end, with writes to keep and results to free.
+	err = hold.Call(f.entry, f.words)
+	f.listBlocks()
+	if err == nil && mode != discardResults {
+		err = f.viewResults()
+	}
+	f.copyBack()
+	if err == nil && mode != discardResults {
+		f.getResults(mode)
+	}
+	return err
+}
+
+func (f *Frame) release(hold lifecycle.Hold) {
+	for _, block := range f.blocks {
+		f.module.Free(pointer(block))
+	}
+	f.blocks = f.blocks[:0]
+	hold.Release()
+	f.pinner.Unpin()
+	for i := range f.buffers {
+		if b := &f.buffers[i]; f.slots[i].buffer {
+			b.Array, b.copied = Array{}, false
+		}
+	}
+}
+
+func (f *Frame) putArgument(index int) error {
+	s, place := &f.slots[index], f.places[index]
+	if s.buffer {
+		return f.putBuffer(s, (*Array)(place), &f.buffers[index])
+	}
+	s.putScalar(f.words, place)
+	if s.traced {
+		f.pinner.Pin(*(*unsafe.Pointer)(place))
+	}
+	if s.ranged {
+		return s.checkRange(f.words)
+	}
+	return nil
+}
+
+func (f *Frame) putBuffer(s *slot, a *Array, b *buffer) (err error) {
+	if err := s.checkShape(a); err != nil {
+		return err
+	}
+	fits := s.layoutFits(a)
+	if !fits && s.Kind == artifact.MemRef {
+		return fmt.Errorf("it was given shape %v with strides %v", a.Shape, a.Strides)
+	}
+	// A tensor has no layout to get wrong. Native code reads a narrow integer as if the bits above it were zero.
+	if !fits || s.narrow && s.Elem.Bits > 1 {
+		if b.Array, err = s.copyInLayout(a, allocateInGo); err != nil {
+			return err
+		}
+		a, b.copied = &b.Array, true
+	}
+	if len(a.Data) > 0 {
+		f.pinner.Pin(&a.Data[0])
+	}
+	if !s.Unranked {
+		s.describe(s.descriptor(f.words), a)
+		return nil
+	}
+	if need := descriptorWords(len(a.Shape)); len(b.unranked) < need {
+		b.unranked = make([]uint64, need)
+	}
+	f.pinner.Pin(&b.unranked[0])
+	s.describe(b.unranked, a)
+	f.words[s.at], f.words[s.at+1] = uint64(len(a.Shape)), uint64(uintptr(unsafe.Pointer(&b.unranked[0])))
+	return nil
+}
+
+// copyBack brings the module's writes to the memrefs that it saw through a copy.
+func (f *Frame) copyBack() {
+	for i := range f.params {
+		if s := &f.slots[i]; s.Kind == artifact.MemRef && f.buffers[i].copied {
+			s.widen(f.buffers[i].Data)
+			(*Array)(f.places[i]).copyFrom(&f.buffers[i].Array)
+		}
+	}
+}
