@@ -26,6 +26,9 @@ const (
 	partialPrefix = "partial-"
 )
 
+// ErrNoFolder is the error of a Cache with no Dir.
+var ErrNoFolder = errors.New("there is no cache folder: set MLIRJIT_CACHE or HOME")
+
 // Key names an entry.
 type Key [sha256.Size]byte
 
@@ -71,7 +74,7 @@ func (c Cache) path(key Key) string { return filepath.Join(c.folder(), hex.Encod
 // checkPrivate refuses a folder in which another user could have put code for us to run.
 func (c Cache) checkPrivate() error {
 	if c.Dir == "" {
-		return errors.New("there is no cache folder: set MLIRJIT_CACHE or HOME")
+		return ErrNoFolder
 	}
 	info, err := os.Lstat(c.folder())
 	if err != nil {

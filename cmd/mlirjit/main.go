@@ -1,0 +1,99 @@
+// Command mlirjit compiles MLIR to native code, runs it, and takes it down again. docs/cli.md is its manual.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mlirjit/mlirjit/internal/driver"
+	"github.com/mlirjit/mlirjit/internal/run/fault"
+	"github.com/mlirjit/mlirjit/internal/run/lifecycle"
+)
+
+func main() {
+	fault.Install("mlirjit")
+	lifecycle.Exit(execute(newRootCommand()))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "mlirjit",
+		Short: "Compile and run MLIR",
+		Long: `mlirjit compiles MLIR to native code, runs it with its libraries, and takes all of it down again.
+
+It chooses the lowering from the dialects that a module uses, and caches what it compiles.`,
+		Example: `  mlirjit run prog.mlir
+  mlirjit run net.mlir --arg x.npy --out y.npy
+  mlirjit bench matmul.mlir
+  mlirjit lower prog.mlir --emit llvm`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		newRunCommand(),
+		newBuildCommand(),
+		newLowerCommand(),
+		newBenchCommand(),
+		newCacheCommand(),
+	)
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}
+
+// usageError is a mistake in the command line that shows without a look at the module.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// exitStatus ends the command with that status and no further message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+// execute runs the command line, prints its error and returns its exit status.
+func execute(root *cobra.Command) int {
+	// Whatever fails before a command starts is cobra's refusal of the command line.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmd.ValidateRequiredFlags()
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	_ = lifecycle.Flush() // the module's output comes before the error
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if _, ok := errors.AsType[usageError](err); ok || !started {
+		fmt.Fprintf(os.Stderr, "mlirjit: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return 2
+	}
+	if _, ok := errors.AsType[*driver.CompileError](err); ok {
+		fmt.Fprintln(os.Stderr, err)
+	} else {
+		fmt.Fprintln(os.Stderr, "mlirjit:", err)
+	}
+	return 1
+}
+
+// count is "1 result" or "2 results".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// newFile is a file that a command writes.
+type newFile struct {
+	path  string
+	write func(io.Writer) error
+}
+
+// checkWritable finds a wrong path before the work is done.
+func checkWritable(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = unix.Access(filepath.Dir(path), unix.W_OK)
+	case err == nil && info.IsDir():
+		err = syscall.EISDIR
+	case err == nil:
+		err = unix.Access(path, unix.W_OK)
+	}
+	return cannot("write", path, err)
+}
+
+// replaceFiles writes each file beside its place, and moves them in only once all are whole.
+func replaceFiles(files ...newFile) error {
+	interrupt := newInterrupt()
+	defer interrupt.release()
+	var staged []stagedFile
+	defer func() {
+		for _, file := range staged {
+			_ = os.Remove(file.temporary)
+		}
+	}()
+	for _, file := range files {
+		old, _ := os.Stat(file.path)
+		if old != nil && !old.Mode().IsRegular() {
+			// A pipe or a device, such as /dev/stdout, must not be replaced.
+			if err := writeTo(file.path, 0, file.write); err != nil {
+				return cannot("write", file.path, err)
+			}
+			continue
+		}
+		interrupt.catch()
+		next := stageFor(file.path)
+		staged = append(staged, next)
+		err := writeTo(next.temporary, os.O_CREATE|os.O_EXCL, file.write)
+		if err == nil && old != nil {
+			err = os.Chmod(next.temporary, old.Mode())
+		}
+		if err := cmp.Or(err, interrupt.ctx.Err()); err != nil {
+			return cannot("write", file.path, err)
+		}
+	}
+	for ; len(staged) > 0; staged = staged[1:] {
+		if err := os.Rename(staged[0].temporary, staged[0].target); err != nil {
+			return cannot("write", staged[0].target, err)
+		}
+	}
+	return nil
+}
+
+type stagedFile struct{ temporary, target string }
+
+func stageFor(path string) stagedFile {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return stagedFile{filepath.Join(filepath.Dir(path), fmt.Sprintf(".mlirjit-%x", rand.Uint64())), path}
+}
+
+func writeTo(path string, flags int, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|flags, 0o666)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(write(file), file.Close())
+}
+
+// cannot words a failure on a file by the name that the user gave it. It is nil if err is.
+func cannot(verb, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno
+	}
+	return fmt.Errorf("cannot %s %s: %w", verb, path, err)
+}
