@@ -25,6 +25,21 @@ type Array struct {
 	Data []byte
 }
 
+// NewArray returns a view of data, from its start, that keeps neither shape nor strides. Where strides are negative,
+// it is the lowest element that lies at the start, and not the first.
+func NewArray(elem artifact.Scalar, data []byte, shape, strides []int) (Array, error) {
+	a := Array{Elem: elem, Shape: append([]int{}, shape...), Strides: slices.Clone(strides), Data: data}
+	low, _, err := a.span(elem.Size())
+	if err != nil {
+		return Array{}, err
+	}
+	a.Offset = -low
+	if err := a.validate(elem.Size()); err != nil {
+		return Array{}, err
+	}
+	return a, nil
+}
+
 // RowMajor returns the strides of a dense array of that shape.
 func RowMajor(shape []int) []int {
 	strides := make([]int, len(shape))

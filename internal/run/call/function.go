@@ -72,8 +72,8 @@ func (f *Function) NewFrame(places []unsafe.Pointer) *Frame {
 	return frame
 }
 
-// Do calls the function. A buffer result is copied into the Array at its place if that has its shape, and otherwise
-// replaces it with a dense copy.
+// Do calls the function. A buffer result is copied into the Array at its place if that is dense and has its shape, and
+// otherwise replaces it with a dense copy.
 func (f *Frame) Do() error {
 	if !f.plain {
 		return f.run(copyResults)

@@ -78,7 +78,7 @@ func (f *Frame) getResults(mode resultMode) {
 
 // receives reports whether the elements of a result can go into the Array at its place.
 func receives(place, result *Array) bool {
-	return place.Data != nil && slices.Equal(place.Shape, result.Shape)
+	return place.Data != nil && slices.Equal(place.Shape, result.Shape) && place.isDense()
 }
 
 func sameView(a, b *Array) bool {
