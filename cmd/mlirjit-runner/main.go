@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
+	"github.com/mlirjit/mlirjit/internal/run/fault"
 	"github.com/mlirjit/mlirjit/internal/run/lifecycle"
 )
 
@@ -17,6 +19,7 @@ import (
 var help string
 
 func main() {
+	fault.Install("mlirjit-runner")
 	status := 0
 	if err := command(os.Args[0], os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -37,7 +40,8 @@ func command(path string, args []string) error {
 	case p.info == infoHelp:
 		return printOut(help)
 	case p.info == infoVersion:
-		return printOut("mlirjit-runner version VERSION\n")
+		build, _ := debug.ReadBuildInfo()
+		return printOut("mlirjit-runner version " + build.Main.Version + "\n")
 	case len(p.complaints) > 0:
 		return errors.New(strings.Join(p.complaints, "\n"))
 	case p.hostSupportsJIT:
