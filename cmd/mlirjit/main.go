@@ -39,6 +39,7 @@ It chooses the lowering from the dialects that a module uses, and caches what it
 		newBuildCommand(),
 		newLowerCommand(),
 		newBenchCommand(),
+		newAuditCommand(),
 		newCacheCommand(),
 	)
 	return root
