@@ -1,6 +1,12 @@
-GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
+PREFIX ?= /usr/local
 
-.PHONY: build run test lint fuzz clean
+GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
+NFPM := .tools/nfpm-v2.48.0
+
+VERSION ?= $(shell TZ=UTC git log -1 --date=format-local:%Y%m%d%H%M%S --format=0.0.0~%cd.%h)
+MAINTAINER ?= $(shell git log -1 --format='%cn <%ce>')
+
+.PHONY: build run test lint fuzz tree install package check-package clean
 
 # Links LLVM statically, which halves the compiler's start-up time.
 build:
@@ -24,6 +30,26 @@ lint: $(GOLANGCI_LINT)
 fuzz: build
 	MLIRJIT_TEST_BIN='$(CURDIR)/bin' scripts/fuzz $(FUZZTIME)
 
+tree: build
+	rm -rf dist/tree
+	packaging/stage dist/tree
+
+# Replaces files rather than writing into them, so that it is safe while they run.
+install: tree
+	mkdir -p '$(DESTDIR)$(PREFIX)'
+	cp -R --remove-destination dist/tree/. '$(DESTDIR)$(PREFIX)'
+
+package: export MAINTAINER := $(MAINTAINER)
+package: tree $(NFPM)
+	rm -f dist/*.deb dist/*.tar.gz
+	VERSION=$(VERSION) $(NFPM) package --config packaging/nfpm.yaml --packager deb --target dist/
+	tar -czf dist/mlirjit-$(VERSION)-linux-amd64.tar.gz --owner=0 --group=0 \
+		--transform 's,^tree,mlirjit-$(VERSION),' -C dist tree
+
+check-package: package
+	@scripts/install-missing check_package
+	packaging/check install tarball deb git
+
 clean:
 	rm -rf bin dist .tools
 
@@ -31,3 +57,7 @@ clean:
 .tools/golangci-lint-%:
 	GOBIN='$(CURDIR)/.tools' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
 	mv .tools/golangci-lint $@
+
+.tools/nfpm-%:
+	GOBIN='$(CURDIR)/.tools' go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$*
+	mv .tools/nfpm $@

@@ -1,0 +1,28 @@
+name: mlirjit
+arch: amd64
+version: ${VERSION}
+version_schema: none
+section: devel
+maintainer: ${MAINTAINER}
+description: |-
+  MLIR execution engine
+  Compiles MLIR to native code, runs it with its shared libraries, and takes
+  all of it down again. Includes a replacement for mlir-runner. LLVM and MLIR
+  are linked in.
+depends:
+  - binutils
+  - libc6 (>= 2.36)
+  - libgcc-s1
+  - libstdc++6 (>= 12)
+  - libxml2
+  - libzstd1
+  - zlib1g
+# For OpenMP programs, for MLIR's sparse tensor runtime, and for compiling HIP kernels.
+suggests:
+  - libomp5-19 | libomp5
+  - libmlir-22
+  - lld-22
+contents:
+  - src: dist/tree
+    dst: /usr
+    type: tree
