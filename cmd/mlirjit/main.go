@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mlirjit/mlirjit/internal/driver"
 	"github.com/mlirjit/mlirjit/internal/run/fault"
 	"github.com/mlirjit/mlirjit/internal/run/lifecycle"
+	"github.com/mlirjit/mlirjit/internal/version"
 )
 
 func main() {
@@ -30,7 +30,7 @@ It chooses the lowering from the dialects that a module uses, and caches what it
   mlirjit run net.mlir --arg x.npy --out y.npy
   mlirjit bench matmul.mlir
   mlirjit lower prog.mlir --emit llvm`,
-		Version:       version(),
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -43,13 +43,6 @@ It chooses the lowering from the dialects that a module uses, and caches what it
 		newCacheCommand(),
 	)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
 }
 
 // usageError is a mistake in the command line that shows without a look at the module.

@@ -4,6 +4,7 @@ package driver
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -40,6 +41,8 @@ type Result struct {
 	Cached   bool
 	// CacheError says why a new Program could not be kept, which costs only time.
 	CacheError error
+
+	printed bool
 }
 
 // CompileError is the compiler's refusal of a Job.
@@ -146,6 +149,9 @@ func recall(store cache.Cache, key cache.Key) *Result {
 }
 
 func keep(store cache.Cache, key cache.Key, result *Result) (err error) {
+	if result.printed {
+		return errors.New("LLVM or MLIR printed something, which a cache hit would not")
+	}
 	if len(result.Warnings) > 0 {
 		text, err := json.Marshal(result.Warnings)
 		if err != nil {

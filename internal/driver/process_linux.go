@@ -109,7 +109,7 @@ func (p *process) compile(ctx context.Context, job Job) (*Result, error) {
 	if reply.Failed != "" {
 		return nil, &CompileError{Phase: reply.Failed, Diagnostics: reply.Diagnostics, Functions: reply.Functions}
 	}
-	result := &Result{Payload: payload, Functions: reply.Functions, Warnings: reply.Diagnostics}
+	result := &Result{Payload: payload, Functions: reply.Functions, Warnings: reply.Diagnostics, printed: n > 0}
 	if job.Options.Emit == protocol.EmitProgram {
 		if result.Program, err = artifact.Decode(payload); err != nil {
 			return nil, fmt.Errorf("the answer of the compiler %s: %w", p.compiler.path, err)

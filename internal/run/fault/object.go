@@ -1,12 +1,15 @@
 package fault
 
 import (
+	"bytes"
 	"debug/dwarf"
 	"debug/elf"
 	"fmt"
 	"os"
 	"runtime"
 	"slices"
+
+	"github.com/mlirjit/mlirjit/internal/artifact"
 )
 
 const enginePath = "/proc/self/exe"
@@ -25,18 +28,33 @@ func openObject(path string) *object {
 	if o.isEngine() {
 		o.name, _ = os.Executable()
 	}
-	file, err := elf.Open(path)
-	if err != nil {
-		return o
+	if file, err := elf.Open(path); err == nil {
+		defer file.Close()
+		o.read(file)
 	}
-	defer file.Close()
+	return o
+}
+
+// Places returns a function that tells where a call in program was made, from its return address: the innermost
+// function's name and "file:line:column". Either is empty if it is not known.
+func Places(program *artifact.Program) func(returnAddress artifact.Offset) (function, place string) {
+	o := new(object)
+	if file, err := elf.NewFile(bytes.NewReader(program.Bytes)); err == nil {
+		o.read(file)
+	}
+	return func(returnAddress artifact.Offset) (string, string) {
+		call := o.framesAt(uint64(returnAddress) - 1)[0]
+		return call.function, call.place
+	}
+}
+
+func (o *object) read(file *elf.File) {
 	if o.symbols, _ = file.Symbols(); len(o.symbols) == 0 {
 		o.symbols, _ = file.DynamicSymbols()
 	}
 	if !o.isEngine() {
 		o.debug, _ = file.DWARF()
 	}
-	return o
 }
 
 // framesAt returns at least one frame, the innermost first.
