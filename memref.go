@@ -46,7 +46,7 @@ func (m MemRef[T]) Data() []T { return elements[T](m.array.Data) }
 
 func elements[T Element](data []byte) []T {
 	if len(data) == 0 {
-		return nil
+		return []T{}
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/int(unsafe.Sizeof(*new(T))))
 }

@@ -1,0 +1,40 @@
+// A library that owns a thread for as long as it is loaded. The thread does the work of each call.
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+
+static pthread_t worker;
+static sem_t asked, answered;
+static long value;
+static int stopping;
+
+static void wait_for(sem_t *signal) {
+  while (sem_wait(signal) != 0) // interrupted
+    ;
+}
+
+static void *work(void *unused) {
+  for (wait_for(&asked); !stopping; wait_for(&asked)) {
+    value++;
+    sem_post(&answered);
+  }
+  return unused;
+}
+
+__attribute__((constructor)) static void start(void) {
+  if (sem_init(&asked, 0, 0) || sem_init(&answered, 0, 0) || pthread_create(&worker, NULL, work, NULL))
+    abort();
+}
+
+__attribute__((destructor)) static void stop(void) {
+  stopping = 1;
+  sem_post(&asked);
+  pthread_join(worker, NULL);
+}
+
+long increment(long x) {
+  value = x;
+  sem_post(&asked);
+  wait_for(&answered);
+  return value;
+}

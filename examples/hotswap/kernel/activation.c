@@ -1,0 +1,1 @@
+float activation(float x) { return x > 0 ? x : 0; }
