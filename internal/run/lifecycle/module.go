@@ -1,85 +1,124 @@
 // Package lifecycle loads a Program with its libraries, lets Go call it, and takes all of it down again in order.
+// load.go and teardown.go each begin with that order.
 package lifecycle
 
 import (
-	"context"
-	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
+	"github.com/mlirjit/mlirjit/internal/run/image"
+	"github.com/mlirjit/mlirjit/internal/run/library"
 	"github.com/mlirjit/mlirjit/internal/run/native"
-	"github.com/mlirjit/mlirjit/internal/run/report"
+	"github.com/mlirjit/mlirjit/internal/run/service"
 )
-
-// ErrClosed is the error of any use of a module after Close or Shutdown has begun.
-var ErrClosed = errors.New("the module is closed")
-
-// After either of these errors a module refuses calls, with an error that wraps it, and can still be closed.
-type (
-	TrapError = native.TrapError
-	ExitError = native.ExitError
-)
-
-// UnresolvedError names every import that nothing defines, as the source spells them, sorted.
-type UnresolvedError struct{ Names []string }
-
-func (e *UnresolvedError) Error() string { return "unresolved" }
-
-// LoadError is the error of Load. It reads as its cause.
-type LoadError struct {
-	Err error
-	// Report tells what was set up and taken down again.
-	Report report.Report
-}
-
-func (e *LoadError) Error() string { return e.Err.Error() }
-func (e *LoadError) Unwrap() error { return e.Err }
 
 // Module is a loaded Program. Its methods may be called concurrently.
-type Module struct{}
+type Module struct {
+	gate   gate
+	native *native.Module
+	image  *image.Image
 
-// Load opens the libraries, maps the image, binds its imports and runs its constructors. If that fails, it takes down
-// what it had set up and returns a *LoadError.
-func Load(program *artifact.Program, options Options) (*Module, error) {
-	_ = services
-	return nil, errors.ErrUnsupported
+	serial  uint64
+	program *artifact.Program
+	options Options
+	account account
+
+	// closer is held by one Shutdown at a time, for the wait too. work is held by the load and by the teardown, and
+	// guards the fields below it.
+	closer, work chan struct{}
+	down         atomic.Bool
+	// exiter is the thread that takes the module down inside exit.
+	exiter atomic.Int64
+
+	libraries library.Set
+	services  []service.Service
+	// unreleased is how many of the services are yet to be released.
+	unreleased int
+	// destructors is those that are yet to run, the next one last.
+	destructors []artifact.Structor
+	// tasksStuck says that exit gave up waiting for async tasks.
+	tasksStuck bool
+	// failures is those of module code that a load or a teardown ran.
+	failures []error
 }
 
 // Call runs a Function's Entry on frame, which it makes escape to the heap. It allocates nothing.
-func (m *Module) Call(entry artifact.Offset, frame []uint64) error { return errors.ErrUnsupported }
+func (m *Module) Call(entry artifact.Offset, frame []uint64) error {
+	hold, err := m.Hold()
+	if err != nil {
+		return err
+	}
+	defer hold.Release()
+	return hold.Call(entry, frame)
+}
 
 // Hold keeps a module from being taken down, so that results that point into it can be read after a call.
-type Hold struct{}
+type Hold struct {
+	module *Module
+	lane   *lane
+}
 
 // Hold fails as Call would if the module refuses calls. The caller must Release what it returns, once.
-func (m *Module) Hold() (Hold, error) { return Hold{}, errors.ErrUnsupported }
+func (m *Module) Hold() (Hold, error) {
+	lane := m.gate.enter()
+	if lane == nil {
+		return Hold{}, ErrClosed
+	}
+	if err := m.native.Stopped(); err != nil {
+		m.gate.leave(lane)
+		return Hold{}, fmt.Errorf("the module takes no calls after this failure: %w", err)
+	}
+	return Hold{m, lane}, nil
+}
 
 // Call is Module.Call for a module that is held.
-func (h Hold) Call(entry artifact.Offset, frame []uint64) error { return errors.ErrUnsupported }
+func (h Hold) Call(entry artifact.Offset, frame []uint64) error {
+	return h.module.native.Call(uintptr(h.module.image.At(entry)), frame)
+}
 
 // Release ends the hold.
-func (h Hold) Release() {}
+func (h Hold) Release() { h.module.gate.leave(h.lane) }
 
 // Free frees a block that the module's malloc returned. The module must be held.
-func (m *Module) Free(block unsafe.Pointer) {}
+func (m *Module) Free(block unsafe.Pointer) { m.native.FreeBlock(block) }
 
-// Close is Shutdown with no limit on the wait.
-func (m *Module) Close() error { return m.Shutdown(context.Background()) }
+// mapped is the modules whose load has begun and whose code has not gone.
+var mapped struct {
+	sync.Mutex
+	modules map[*Module]*image.Image
+	serial  uint64
+}
 
-// Shutdown refuses new calls, waits for running calls and tasks, and takes the module down. If ctx ends the wait, the
-// module stays as it is, refusing calls, until another Shutdown. The call that does the work returns the failures of exit
-// handlers and destructors; any other waits for it and returns nil. It does not flush C's streams.
-func (m *Module) Shutdown(ctx context.Context) error { return errors.ErrUnsupported }
+func (m *Module) register() {
+	mapped.Lock()
+	defer mapped.Unlock()
+	if mapped.modules == nil {
+		mapped.modules = map[*Module]*image.Image{}
+	}
+	if m.serial == 0 {
+		mapped.serial++
+		m.serial = mapped.serial
+	}
+	mapped.modules[m] = m.image
+}
 
-// Report returns the events so far and, once the module has closed, what it left behind.
-func (m *Module) Report() report.Report { return report.Report{} }
-
-// Flush writes out what C's streams have buffered.
-func Flush() error { return errors.ErrUnsupported }
-
-// Exit takes down every live module, runs the destroy hooks of libraries that cannot unload, and ends the process through
-// C's exit, which runs those libraries' destructors and flushes C's streams. A command that loaded a module ends with it.
-func Exit(code int) {}
+func (m *Module) unregister() {
+	mapped.Lock()
+	defer mapped.Unlock()
+	delete(mapped.modules, m)
+}
 
 // Locate finds the module whose image holds a code address, and returns its Program and load address, or nil.
-func Locate(address uintptr) (*artifact.Program, uintptr) { return nil, 0 }
+func Locate(address uintptr) (*artifact.Program, uintptr) {
+	mapped.Lock()
+	defer mapped.Unlock()
+	for m, image := range mapped.modules {
+		if image != nil && address-uintptr(image.Base) < image.Size {
+			return m.program, uintptr(image.Base)
+		}
+	}
+	return nil, 0
+}

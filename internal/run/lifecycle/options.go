@@ -24,6 +24,8 @@ type Options struct {
 	FromFile bool
 	// Audit tracks the heap blocks that the module allocates, and the threads that appear while it is loaded.
 	Audit bool
+	// BeforeUnload runs after the destroy hooks and before the libraries close, except inside exit.
+	BeforeUnload func()
 	// EndProcess makes exit and traps end the process where they happen, in place of returning as errors: exit after the
 	// teardown, and a trap after flushing C's streams and printing it, with status 134.
 	EndProcess bool

@@ -25,7 +25,10 @@ mlirjit_failure *mlirjit_try(mlirjit_module *, void (*function)(void *), void *a
 
 // Leaves for the innermost mlirjit_try on this thread, skipping frames of the module and of the engine, so hold no
 // lock. From a fiber it lands on the stack of that mlirjit_try. Under a library's frame it ends the process instead.
-_Noreturn void mlirjit_trap(mlirjit_module *, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// The place is "file:line:column" or NULL.
+_Noreturn void mlirjit_trap_at(mlirjit_module *, const char *place, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define mlirjit_trap(module, ...) mlirjit_trap_at(module, NULL, __VA_ARGS__)
 
 // Passes on a failure that mlirjit_try caught, on any thread, as if it had happened here. It returns only when the
 // failure is a host function's error that cannot unwind from here; the call then reports it when it ends.

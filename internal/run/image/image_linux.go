@@ -1,0 +1,130 @@
+// Package image maps a private copy of a Program's code, and fills in its imports. Mapping runs none of that code.
+package image
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"os"
+	"strconv"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mlirjit/mlirjit/internal/artifact"
+	"github.com/mlirjit/mlirjit/internal/run/dl"
+)
+
+// Image is a mapped Program.
+type Image struct {
+	// Base is the load address, and Size the extent from there.
+	Base unsafe.Pointer
+	Size uintptr
+
+	handle dl.Handle
+	// The descriptor stays open because its number is the image's name: for gdb, and for the loader, which would answer
+	// a second use of the name with this object.
+	descriptor int
+	file       fileID
+}
+
+// Map maps a Program. With fromFile it maps Program.Path if it can, so that profilers find the code.
+func Map(program *artifact.Program, fromFile bool) (*Image, error) {
+	layout, err := readLayout(program.Bytes)
+	if err != nil {
+		return nil, err
+	}
+	image := &Image{Size: layout.size}
+	if fromFile && image.mapFile(program) {
+		return image, nil
+	}
+	if err := image.mapCopy(program.Bytes); err != nil {
+		return nil, fmt.Errorf("mapping the Program: %w", err)
+	}
+	return image, nil
+}
+
+type fileID struct{ device, inode uint64 }
+
+// mappedFiles is the files that back an image. The loader would not map one a second time.
+var mappedFiles sync.Map
+
+func (i *Image) mapFile(program *artifact.Program) bool {
+	descriptor, err := unix.Open(program.Path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	if id, ok := holds(descriptor, program.Bytes); ok {
+		if _, taken := mappedFiles.LoadOrStore(id, nil); !taken {
+			if i.open(descriptor) == nil {
+				i.file = id
+				return true
+			}
+			mappedFiles.Delete(id)
+		}
+	}
+	_ = unix.Close(descriptor)
+	return false
+}
+
+// holds reports whether a file still has the Program's size and its end, where the checksum is.
+func holds(descriptor int, program []byte) (fileID, bool) {
+	var stat unix.Stat_t
+	if unix.Fstat(descriptor, &stat) != nil || stat.Size != int64(len(program)) {
+		return fileID{}, false
+	}
+	var end [64]byte
+	_, err := unix.Pread(descriptor, end[:], stat.Size-int64(len(end)))
+	return fileID{stat.Dev, stat.Ino}, err == nil && bytes.HasSuffix(program, end[:])
+}
+
+func (i *Image) mapCopy(program []byte) error {
+	descriptor, err := unix.MemfdCreate("mlirjit", unix.MFD_CLOEXEC)
+	if err != nil {
+		return err
+	}
+	for len(program) > 0 && err == nil {
+		var written int
+		written, err = unix.Write(descriptor, program)
+		program = program[max(written, 0):]
+	}
+	if err == nil {
+		err = i.open(descriptor)
+	}
+	if err != nil {
+		_ = unix.Close(descriptor)
+	}
+	return err
+}
+
+// A debugger reads the name from its own process, so it cannot be under /proc/self.
+var descriptors = sync.OnceValue(func() string { return "/proc/" + strconv.Itoa(os.Getpid()) + "/fd/" })
+
+func (i *Image) open(descriptor int) error {
+	handle, err := dl.Open(nil, descriptors()+strconv.Itoa(descriptor), dl.Lazy)
+	if err != nil {
+		return err
+	}
+	i.handle, i.descriptor, i.Base = handle, descriptor, handle.Base()
+	return nil
+}
+
+// At returns the address of a place in the image.
+func (i *Image) At(offset artifact.Offset) unsafe.Pointer { return unsafe.Add(i.Base, offset) }
+
+// Bind fills the slots of an import with its address.
+func (i *Image) Bind(slots []artifact.Slot, address unsafe.Pointer) {
+	for _, slot := range slots {
+		binary.NativeEndian.PutUint64((*[8]byte)(i.At(slot.At))[:], uint64(uintptr(address))+uint64(slot.Addend))
+	}
+}
+
+// Unmap ends the image.
+func (i *Image) Unmap() {
+	i.handle.Close(nil)
+	_ = unix.Close(i.descriptor)
+	if i.file != (fileID{}) {
+		mappedFiles.Delete(i.file)
+	}
+}

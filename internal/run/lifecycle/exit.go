@@ -1,0 +1,77 @@
+package lifecycle
+
+import (
+	"cmp"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/mlirjit/mlirjit/internal/artifact"
+	"github.com/mlirjit/mlirjit/internal/run/library"
+	"github.com/mlirjit/mlirjit/internal/run/native"
+)
+
+// exitPatience bounds each wait inside exit, where the awaited thread may itself be waiting for the exiting one.
+const exitPatience = 5 * time.Second
+
+var watchExit sync.Once
+
+// Flush writes out what C's streams have buffered.
+func Flush() error { return native.Flush() }
+
+// Exit takes down every live module, runs the destroy hooks of libraries that cannot unload, and ends the process through
+// C's exit, which runs those libraries' destructors and flushes C's streams. A command that loaded a module ends with it.
+func Exit(code int) {
+	runtime.LockOSThread()
+	native.Exit(code, exiting)
+}
+
+// exiting runs on the thread that ends the process, before the exit handlers of libraries.
+func exiting() {
+	mapped.Lock()
+	live := slices.Collect(maps.Keys(mapped.modules))
+	mapped.Unlock()
+	live = slices.DeleteFunc(live, func(m *Module) bool { return m.down.Load() })
+	slices.SortFunc(live, func(a, b *Module) int { return cmp.Compare(b.serial, a.serial) })
+	if len(live) > 0 {
+		// A destructor may call exit again.
+		native.WatchExit(exiting)
+	}
+	for _, m := range live {
+		m.exit()
+	}
+	library.DestroyRemaining()
+}
+
+func (m *Module) exit() {
+	m.gate.shut.Store(true)
+	thread, inside, running := int64(syscall.Gettid()), m.native.Inside(), m.gate.running()
+	// If module code that a load or a teardown ran is what exits, the holder of the lock will never go on.
+	if interrupts := inside && running == 0 || m.exiter.Load() == thread; interrupts {
+		acquire(m.work, time.After(0))
+	} else if acquire(m.work, time.After(exitPatience)) {
+		defer func() { <-m.work }()
+	} else {
+		return
+	}
+	if m.down.Load() {
+		return
+	}
+	m.exiter.Store(thread)
+	how := exitingBusy
+	if running <= m.native.CallsOnThread() && !m.native.InWorker() && !(inside && usesOpenMP(m.program)) {
+		how = exitingAlone
+	}
+	if inside || running > 0 {
+		m.native.LeaveThread()
+	}
+	m.takeDown(how)
+}
+
+func usesOpenMP(program *artifact.Program) bool {
+	return slices.ContainsFunc(program.Imports, func(imp artifact.Import) bool { return strings.HasPrefix(imp.Name, "__kmpc_") })
+}

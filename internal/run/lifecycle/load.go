@@ -1,0 +1,176 @@
+package lifecycle
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/mlirjit/mlirjit/internal/artifact"
+	"github.com/mlirjit/mlirjit/internal/cpu"
+	"github.com/mlirjit/mlirjit/internal/run/image"
+	"github.com/mlirjit/mlirjit/internal/run/library"
+	"github.com/mlirjit/mlirjit/internal/run/native"
+	"github.com/mlirjit/mlirjit/internal/run/report"
+	"github.com/mlirjit/mlirjit/internal/run/service"
+)
+
+func (m *Module) load() error {
+	for _, step := range []func() error{
+		m.startThread,
+		// Mapping runs no code. It comes first so that the loader cannot bind the image to a library that was made
+		// global, which would keep that library loaded for as long as the image.
+		m.mapImage,
+		m.openLibraries,
+		m.bindImports,
+		m.startServices,
+		m.runConstructors,
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Load opens the libraries, maps the image, binds its imports and runs its constructors. If that fails, it takes down
+// what it had set up and returns a *LoadError.
+func Load(program *artifact.Program, options Options) (*Module, error) {
+	if err := cpu.Check(&program.Manifest); err != nil {
+		return nil, &LoadError{Err: err}
+	}
+	hosts, err := hostsOf(program, options.Hosts)
+	if err != nil {
+		return nil, &LoadError{Err: err}
+	}
+	m := &Module{program: program, options: options, closer: make(chan struct{}, 1), work: make(chan struct{}, 1)}
+	m.gate.init()
+	m.native = native.New(native.Config{Hosts: hosts, Threads: options.Threads, EndProcess: options.EndProcess})
+	m.libraries = library.Set{Thread: m.run, Record: m.account.record, GlobalRetry: options.GlobalRetry, LazyRuntime: options.LazyRuntime}
+	m.account.stage = report.Load
+
+	// Constructors that share thread-local state must share a thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	m.work <- struct{}{}
+	defer func() { <-m.work }()
+	m.register()
+	watchExit.Do(func() { native.WatchExit(exiting) })
+	if err := m.load(); err != nil {
+		m.gate.shut.Store(true)
+		m.failures = append([]error{err}, m.failures...)
+		m.takeDown(closing)
+		return nil, &LoadError{Err: m.failure(), Report: m.Report()}
+	}
+	// A library or a device's driver may have registered exit handlers by now.
+	if len(options.Libraries) > 0 || program.Device != "" {
+		native.WatchExit(exiting)
+	}
+	return m, nil
+}
+
+func hostsOf(program *artifact.Program, funcs map[string]func([]uint64) error) ([]native.Host, error) {
+	if len(funcs) == 0 {
+		return nil, nil
+	}
+	hosts := make([]native.Host, len(program.Hosts))
+	for i, host := range program.Hosts {
+		f := funcs[host.Name]
+		if f == nil {
+			continue
+		}
+		if host.Stub == 0 {
+			return nil, fmt.Errorf("%s cannot be a host function: %s", host.Name, host.Uncallable)
+		}
+		hosts[i] = native.Host{Name: host.Name, Params: artifact.Words(host.Params), Results: artifact.Words(host.Results), Func: f}
+	}
+	return hosts, nil
+}
+
+func (m *Module) startThread() error {
+	if m.options.Audit {
+		m.account.earlierThreads = listThreads()
+	}
+	if !m.options.OwnThread {
+		return nil
+	}
+	defer m.account.record("start thread", "", time.Now())
+	return m.native.StartThread(m.threadName())
+}
+
+func (m *Module) mapImage() (err error) {
+	defer m.account.record("map", m.program.Source, time.Now())
+	if m.image, err = image.Map(m.program, m.options.FromFile); err != nil {
+		return err
+	}
+	m.native.SetImage(m.image.Base, m.image.Size)
+	m.register()
+	served := &service.Module{Program: m.program, Native: m.native, Base: m.image.Base, Record: m.account.record}
+	for _, create := range services {
+		if s := create(served); s != nil {
+			m.services = append(m.services, s)
+		}
+	}
+	m.unreleased = len(m.services)
+	if m.options.Audit {
+		return m.native.TrackHeap()
+	}
+	return nil
+}
+
+func (m *Module) openLibraries() error { return m.libraries.Open(m.options.Libraries) }
+
+func (m *Module) startServices() error {
+	for _, s := range m.services {
+		if err := s.Start(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Module) runConstructors() error {
+	m.destructors = byPriority(m.program.Destructors)
+	for _, constructor := range byPriority(m.program.Constructors) {
+		start := time.Now()
+		err := m.native.Run(m.image.At(constructor.Code), nil)
+		m.account.record("constructor", constructor.Name, start)
+		if err == nil {
+			continue
+		}
+		// After exit every destructor runs, as in a C program. After any other failure, only those that are known to have
+		// something to undo.
+		if _, exited := errors.AsType[*ExitError](err); !exited {
+			m.destructors = slices.DeleteFunc(m.destructors, func(d artifact.Structor) bool { return d.Priority >= constructor.Priority })
+		}
+		return fmt.Errorf("constructor %s: %w", constructor.Name, err)
+	}
+	return nil
+}
+
+func byPriority(table []artifact.Structor) []artifact.Structor {
+	return slices.SortedStableFunc(slices.Values(table), func(a, b artifact.Structor) int { return cmp.Compare(a.Priority, b.Priority) })
+}
+
+// run runs a library's code on the module's thread. A failure can only come from a callback into the module.
+func (m *Module) run(function, argument unsafe.Pointer) { m.note("", m.native.Run(function, argument)) }
+
+func (m *Module) note(where string, err error) {
+	if err == nil {
+		return
+	}
+	if where != "" {
+		err = fmt.Errorf("%s: %w", where, err)
+	}
+	m.failures = append(m.failures, err)
+}
+
+func (m *Module) failure() error {
+	if len(m.failures) == 1 {
+		return m.failures[0]
+	}
+	return errors.Join(m.failures...)
+}

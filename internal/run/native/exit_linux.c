@@ -1,0 +1,48 @@
+// Notices a call of exit, by anyone, before the handlers that libraries registered have run.
+#include "_cgo_export.h"
+#include "internal.h"
+
+#include <unistd.h>
+
+// glibc exports these and declares them in no header.
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *owner);
+int __cxa_atexit(void (*function)(void *), void *argument, void *owner);
+void __cxa_finalize(void *owner);
+
+int mlirjit_exit_status;
+MLIRJIT_THREAD_LOCAL bool mlirjit_thread_watched;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pid_t process;
+static MLIRJIT_THREAD_LOCAL bool withdrawing;
+
+static void exiting(void *unused) {
+  (void)unused;
+  // A forked child has no Go runtime to call.
+  if (!withdrawing && getpid() == __atomic_load_n(&process, __ATOMIC_RELAXED)) mlirjitExiting();
+}
+
+// exit runs the calling thread's destructors before any handler. A thread that merely ends has no scope open.
+static void thread_destructor(void *unused) {
+  if (mlirjit_innermost) exiting(unused);
+}
+
+void mlirjit_watch_thread(void) {
+  mlirjit_thread_watched = true;
+  __cxa_thread_atexit_impl(thread_destructor, NULL, &process);
+}
+
+// For an exit on any other thread, this makes the engine's handler the newest. The one before it is withdrawn, so that
+// libc's list does not grow with each module.
+void mlirjit_watch_exit(void) {
+  static char owners[2];
+  static int current;
+  pthread_mutex_lock(&lock);
+  if (!process) __atomic_store_n(&process, getpid(), __ATOMIC_RELAXED);
+  __cxa_atexit(exiting, NULL, &owners[!current]);
+  withdrawing = true;
+  __cxa_finalize(&owners[current]);
+  withdrawing = false;
+  current = !current;
+  pthread_mutex_unlock(&lock);
+}
