@@ -77,9 +77,10 @@ type Structor struct {
 type DeviceImage struct {
 	Name string `json:"name"`
 	// Chip is the device architecture that it was compiled for, if the device has several.
-	Chip string `json:"chip,omitempty"`
-	Data Offset `json:"data"`
-	Size int64  `json:"size"`
+	Chip    string   `json:"chip,omitempty"`
+	Data    Offset   `json:"data"`
+	Size    int64    `json:"size"`
+	Kernels []string `json:"kernels,omitempty"`
 }
 
 // Function returns the function of that name, or nil.

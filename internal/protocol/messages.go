@@ -90,6 +90,8 @@ type Reply struct {
 	// Stage names the work that has just begun.
 	Stage string `json:"stage,omitempty"`
 	Done  bool   `json:"done,omitempty"`
+	// Last says that the compiler's process ends after this reply.
+	Last bool `json:"last,omitempty"`
 	// Failed is empty on success.
 	Failed      Phase        `json:"failed,omitempty"`
 	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
@@ -100,7 +102,7 @@ type Reply struct {
 // Phase is the part of a compile that failed.
 type Phase string
 
-// The phases, in order. After PhaseLimit the compiler's process ends.
+// The phases, in order.
 const (
 	PhaseOptions   Phase = "options"
 	PhaseParse     Phase = "parse"

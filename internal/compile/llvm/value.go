@@ -105,6 +105,9 @@ func (v Value) Hide() { C.LLVMSetVisibility(v.c, C.LLVMHiddenVisibility) }
 // Protect makes the module's own references to a function or a global direct, and still exports it.
 func (v Value) Protect() { C.LLVMSetVisibility(v.c, C.LLVMProtectedVisibility) }
 
+// MakeImport makes code reach a declaration through a slot that is filled when the module is loaded.
+func (v Value) MakeImport() { C.mlirjitMakeImport(v.c) }
+
 // IsHidden reports whether a function or a global has hidden visibility.
 func (v Value) IsHidden() bool { return C.LLVMGetVisibility(v.c) == C.LLVMHiddenVisibility }
 

@@ -20,6 +20,11 @@ func (c Context) Attr(text string) Attr {
 // StringAttr makes a string.
 func (c Context) StringAttr(s string) Attr { return Attr{C.mlirStringAttrGet(c.c, ref(s))} }
 
+// FloatAttr makes a number of a floating-point type.
+func (c Context) FloatAttr(t Type, x float64) Attr {
+	return Attr{C.mlirFloatAttrDoubleGet(c.c, t.c, C.double(x))}
+}
+
 // TypeAttr makes an attribute that holds t.
 func TypeAttr(t Type) Attr { return Attr{C.mlirTypeAttrGet(t.c)} }
 
@@ -37,6 +42,11 @@ func (a Attr) String() string {
 		return ""
 	}
 	return printed(func(print C.MlirStringCallback, text unsafe.Pointer) { C.mlirAttributePrint(a.c, print, text) })
+}
+
+// Dialect is the name of the dialect that defines a.
+func (a Attr) Dialect() string {
+	return goString(C.mlirDialectGetNamespace(C.mlirAttributeGetDialect(a.c)))
 }
 
 // Text is a string's content or the name in a symbol reference, and is empty for anything else.
@@ -91,6 +101,17 @@ func (a Attr) Ints() []int64 {
 	return collect(C.mlirArrayAttrGetNumElements(a.c), func(i C.intptr_t) int64 { return Attr{C.mlirArrayAttrGetElement(a.c, i)}.Int() })
 }
 
+// Dims returns the dimension that each result of an affine map is, or -1 for a result that is anything else.
+func (a Attr) Dims() []int {
+	m := C.mlirAffineMapAttrGetValue(a.c)
+	return collect(C.mlirAffineMapGetNumResults(m), func(i C.intptr_t) int {
+		if result := C.mlirAffineMapGetResult(m, i); C.mlirAffineExprIsADim(result) {
+			return int(C.mlirAffineDimExprGetPosition(result))
+		}
+		return -1
+	})
+}
+
 // Splat is the one value of dense elements that are all alike, and null for anything else.
 func (a Attr) Splat() Attr {
 	if a.IsNull() || !bool(C.mlirAttributeIsADenseElements(a.c)) || !bool(C.mlirDenseElementsAttrIsSplat(a.c)) {
@@ -104,15 +125,15 @@ func (a Attr) Get(name string) Attr {
 	return Attr{C.mlirDictionaryAttrGetElementByName(a.c, ref(name))}
 }
 
-// With returns a dictionary that has a's entries, if a is not null, and one more.
+// With returns the dictionary a with one entry set.
 func (a Attr) With(name string, value Attr) Attr {
-	ctx := C.mlirAttributeGetContext(value.c)
-	var entries []C.MlirNamedAttribute
-	if !a.IsNull() {
-		entries = collect(C.mlirDictionaryAttrGetNumElements(a.c), func(i C.intptr_t) C.MlirNamedAttribute {
-			return C.mlirDictionaryAttrGetElement(a.c, i)
-		})
+	ctx := C.mlirAttributeGetContext(a.c)
+	entry := C.mlirNamedAttributeGet(C.mlirIdentifierGet(ctx, ref(name)), value.c)
+	entries := []C.MlirNamedAttribute{entry}
+	for i := range C.mlirDictionaryAttrGetNumElements(a.c) {
+		if old := C.mlirDictionaryAttrGetElement(a.c, i); old.name != entry.name {
+			entries = append(entries, old)
+		}
 	}
-	entries = append(entries, C.mlirNamedAttributeGet(C.mlirIdentifierGet(ctx, ref(name)), value.c))
 	return Attr{C.mlirDictionaryAttrGet(ctx, C.intptr_t(len(entries)), &entries[0])}
 }

@@ -103,6 +103,14 @@ func (o Op) RunPasses(pipeline string, verify bool) error {
 	return nil
 }
 
+// Sparsify turns sparse kernels into loops over their storage, and bufferizes all tensors.
+func (o Op) Sparsify() error {
+	if !C.mlirjitSparsify(o.c) {
+		return ErrReported
+	}
+	return nil
+}
+
 // PipelineError is MLIR's complaint about the text of a pipeline.
 type PipelineError struct{ Complaint string }
 

@@ -80,9 +80,12 @@ func (o Op) Clone() Op { return Op{C.mlirOperationClone(o.c)} }
 // MoveBefore moves o in front of another op.
 func (o Op) MoveBefore(next Op) { C.mlirOperationMoveBefore(o.c, next.c) }
 
+// Detach takes o out of its block.
+func (o Op) Detach() { C.mlirOperationRemoveFromParent(o.c) }
+
 // MoveToEnd makes o the last op of a block.
 func (o Op) MoveToEnd(b Block) {
-	C.mlirOperationRemoveFromParent(o.c)
+	o.Detach()
 	C.mlirBlockAppendOwnedOperation(b.c, o.c)
 }
 

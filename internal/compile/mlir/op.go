@@ -179,3 +179,14 @@ func (o Op) Verify() error {
 func (o Op) String() string {
 	return printed(func(print C.MlirStringCallback, text unsafe.Pointer) { C.mlirOperationPrint(o.c, print, text) })
 }
+
+// SetArgAttr sets an attribute of a function's i-th parameter.
+func (o Op) SetArgAttr(i int, name string, value Attr) {
+	all := o.Attr("arg_attrs").Elements()
+	if all == nil {
+		params, _ := o.Attr("function_type").Type().Signature()
+		all = slices.Repeat([]Attr{{C.mlirDictionaryAttrGet(o.Context().c, 0, nil)}}, len(params))
+	}
+	all[i] = all[i].With(name, value)
+	o.SetAttr("arg_attrs", o.Context().ArrayAttr(all))
+}

@@ -6,4 +6,5 @@ package native
 
 // #cgo LDFLAGS: -lMLIRCAPIRegisterEverything -lMLIRCAPITarget -lMLIRCAPILinalg -lMLIRCAPILLVM -lMLIRCAPIGPU
 // #cgo LDFLAGS: -lMLIRCAPITransformDialectTransforms -lMLIRCAPISparseTensor -lMLIRCAPIInterfaces -lMLIRCAPIIR -lMLIR -lLLVM
+// #cgo LDFLAGS: -Wl,-rpath,/usr/lib/llvm-22/lib
 import "C"

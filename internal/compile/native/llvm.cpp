@@ -1,6 +1,7 @@
 #include "native.h"
 
 #include <cstring>
+#include <llvm/IR/GlobalValue.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/CommandLine.h>
@@ -11,6 +12,12 @@ char *mlirjitParseOptions(int argc, const char *const *argv) {
   std::string complaint;
   llvm::raw_string_ostream stream(complaint);
   return llvm::cl::ParseCommandLineOptions(argc, argv, "", &stream) ? nullptr : strdup(complaint.c_str());
+}
+
+void mlirjitMakeImport(LLVMValueRef global) {
+  auto *value = llvm::unwrap<llvm::GlobalValue>(global);
+  value->setVisibility(llvm::GlobalValue::DefaultVisibility);
+  value->setDSOLocal(false);
 }
 
 bool mlirjitIsProcessor(LLVMTargetRef target, const char *triple, const char *name) {

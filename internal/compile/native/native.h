@@ -15,8 +15,14 @@ MlirOperation mlirjitParseModule(MlirContext context, MlirStringRef source, Mlir
 // Reports whether op may have an effect besides its results.
 bool mlirjitHasEffects(MlirOperation op);
 
+// Runs the heart of the sparsifier on module. As a pass in a pipeline's text it cannot be told to free sparse storage.
+bool mlirjitSparsify(MlirOperation module);
+
 // Applies LLVM's own command-line options. Returns NULL, or LLVM's complaint for the caller to free.
 char *mlirjitParseOptions(int argc, const char *const *argv);
+
+// Makes code reach a declared function or global through the GOT, whatever the source said of where it lies.
+void mlirjitMakeImport(LLVMValueRef global);
 
 // Reports whether target knows the processor.
 bool mlirjitIsProcessor(LLVMTargetRef target, const char *triple, const char *name);

@@ -11,6 +11,10 @@ import (
 	"github.com/mlirjit/mlirjit/internal/protocol"
 )
 
+// LibmPrefix starts the name under which lowering declares a function of libm, so that it cannot clash with one of the
+// module's. The code generator takes the prefix off.
+const LibmPrefix = "mlirjit.libm."
+
 // Stage is one row of the lowering table.
 type Stage struct {
 	// Name is a word or two, shown as progress.

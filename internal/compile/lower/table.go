@@ -1,0 +1,281 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/mlirjit/mlirjit/internal/compile/mlir"
+	"github.com/mlirjit/mlirjit/internal/compile/offload"
+	"github.com/mlirjit/mlirjit/internal/compile/stage"
+	"github.com/mlirjit/mlirjit/internal/compile/tune"
+)
+
+// table is the automatic lowering, in order. Each stage looks at the module as the stages before have left it.
+func table(u *stage.Unit) []stage.Stage {
+	// Tuned kernels check no bounds, and the sparsifier wants its kernels as they were written.
+	tuned := u.Options.OptLevel > 0 && !u.Options.CheckBounds && findSchedule(u).IsNull()
+	return slices.Concat(
+		toLinalg,
+		onlyIf(tuned && !hasSparse(u), tune.OnTensors),
+		toBuffers,
+		onlyIf(u.Has("gpu"), offload.AfterBuffers),
+		onlyIf(tuned, tune.OnBuffers),
+		toLoops,
+		onlyIf(tuned, tune.OnMath),
+		toBranches,
+		onlyIf(u.Has("gpu"), offload.BeforeLLVM),
+		toLLVM,
+	)
+}
+
+var toLinalg = []stage.Stage{{
+	Name: "schedule", When: stage.Has("transform"),
+	Why:    "The source's own transform schedule takes the place of our tuning, and is no part of the program.",
+	Passes: "mlirjit-apply-schedule",
+}, {
+	Name: "tosa variables", When: stage.Has("tosa.variable"),
+	Why:    "TOSA's variables are globals.",
+	Passes: "tosa-to-mlprogram",
+}, {
+	Name: "tosa", When: stage.Has("tosa"),
+	Why: "Each family of TOSA ops has a conversion of its own, and shape constants go only when nothing uses them.",
+	Passes: "func.func(tosa-optional-decompositions, tosa-infer-shapes, tosa-make-broadcastable, tosa-to-scf, tosa-to-linalg-named, " +
+		"tosa-to-linalg, tosa-to-arith{include-apply-rescale}, tosa-to-tensor), canonicalize",
+}, {
+	Name: "shapes", When: stage.Has("shape"),
+	Why:    "Shape computations are arithmetic on small tensors, and their constraints are assertions.",
+	Passes: "shape-to-shape-lowering, convert-shape-constraints, canonicalize, convert-shape-to-std",
+}, {
+	Name: "quantisation", When: stage.Has("quant"),
+	Why:    "Quantised values are integers with a scale.",
+	Passes: "func.func(lower-quant-ops), strip-func-quant-types, canonicalize",
+}, {
+	Name: "decompose", When: stage.Has("linalg.pack", "linalg.unpack", "linalg.softmax", "ml_program.global_load_const"),
+	Why:    "These ops have no form on buffers or as loops, so they are rewritten with ops that do.",
+	Passes: "mlirjit-decompose",
+}, {
+	Name: "check tensor bounds", When: func(u *stage.Unit) bool { return u.Options.CheckBounds && u.Has("tensor") },
+	Why:    "An access is checked while it still has the shape that its author gave it.",
+	Passes: "mlirjit-check-bounds",
+}, {
+	Name: "structure branches", When: func(u *stage.Unit) bool { return hasTensors(u) && u.Has("cf.br", "cf.cond_br", "cf.switch") },
+	Why:    "Temporary buffers are freed at the end of each turn of a loop, which needs loops to be visible.",
+	Passes: "lift-cf-to-scf",
+}, {
+	Name: "elementwise", When: hasElementwiseOnTensors,
+	Why:    "Arithmetic on whole tensors is linalg in disguise.",
+	Passes: "convert-elementwise-to-linalg",
+}}
+
+var toBuffers = []stage.Stage{{
+	Name: "sparsify", When: hasSparse,
+	Why:    "Sparse kernels become loops over their storage, and bufferization must analyse sparse and dense tensors together.",
+	Passes: "mlirjit-claim-buffers, func.func(linalg-generalize-named-ops), mlirjit-sparsify, sparse-storage-specifier-to-llvm, mlirjit-free-buffers",
+}, {
+	Name: "padding", When: stage.Has("tensor.pad"),
+	Why:    "A fill and a copy are faster than computing each padded element.",
+	Passes: "convert-tensor-to-linalg",
+}, {
+	Name: "bufferize", When: hasTensors,
+	Why: "Tensors become buffers, contiguous at calls. We free those that this makes; the program's own are left to it.",
+	Passes: "mlirjit-claim-buffers, one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops " +
+		"function-boundary-type-conversion=identity-layout-map}, mlirjit-free-buffers",
+}, {
+	Name: "clones", When: stage.Has("bufferization"),
+	Why:    "What is left of the bufferization dialect is allocating, copying and freeing.",
+	Passes: "convert-bufferization-to-memref",
+}, {
+	Name: "layouts", When: hasUnstridedLayout,
+	Why:    "A layout that has no strides is folded into the indices of its accesses.",
+	Passes: "normalize-memrefs",
+}}
+
+var toLoops = []stage.Stage{{
+	Name: "forall", When: stage.Has("scf.forall"),
+	Why:    "On buffers, a forall is a parallel loop.",
+	Passes: "scf-forall-to-parallel",
+}, {
+	Name: "loops", When: stage.Has("linalg"),
+	Why:    "What is left of linalg becomes plain loops.",
+	Passes: "convert-linalg-to-loops",
+}, {
+	Name: "affine loops", When: stage.Has("affine.for", "affine.parallel", "affine.if", "affine.load", "affine.store", "affine.vector_load", "affine.vector_store"),
+	Why:    "The stages below know one kind of loop and one kind of access.",
+	Passes: "lower-affine",
+}, {
+	Name: "check buffer bounds", When: func(u *stage.Unit) bool { return u.Options.CheckBounds && u.Has("memref", "vector") },
+	Why:    "Every access is now a load, a store or a view.",
+	Passes: "mlirjit-check-bounds",
+}, {
+	Name: "threads", When: stage.Has("scf.parallel"),
+	Why:    "Parallel loops with enough work run on the module's threads.",
+	Passes: "mlirjit-parallelize",
+}, {
+	Name: "async", When: stage.Has("async"),
+	Why:    "Tasks become coroutines over reference-counted tokens, in which a failed assertion is an error value.",
+	Passes: "mlirjit-expose-asserts, async-func-to-async-runtime, async-to-async-runtime, async-runtime-ref-counting, async-runtime-ref-counting-opt, convert-async-to-llvm",
+}, {
+	Name: "realloc", When: stage.Has("memref.realloc"),
+	Why:    "Growing a buffer is an allocation, a copy and a free.",
+	Passes: "expand-realloc",
+}, {
+	Name: "contractions", When: stage.Has("vector.contract", "vector.scan"),
+	Why:    "MLIR's conversion takes only contractions that add values of one type, and no scan.",
+	Passes: "mlirjit-expand-vectors",
+}, {
+	Name: "vector reductions", When: stage.Has("vector.multi_reduction"),
+	Why:    "LLVM reduces one dimension at a time.",
+	Passes: "func.func(lower-vector-multi-reduction)",
+}, {
+	Name: "vector masks", When: stage.Has("vector.mask"),
+	Why:    "A mask around a transfer becomes the transfer's operand.",
+	Passes: "func.func(lower-vector-mask)",
+}, {
+	Name: "narrow elements", When: hasUnpackedElements,
+	Why:    "A vector packs narrow elements, whereas a buffer gives each whole bytes.",
+	Passes: "mlirjit-widen-accesses",
+}, {
+	Name: "narrow floats", When: hasNarrowFloats,
+	Why:    "What libm or the processor cannot compute in a narrow float is computed in f32 and rounded once.",
+	Passes: "mlirjit-widen-floats",
+}, {
+	Name: "vector transfers", When: hasWideTransferOrPrint,
+	Why:    "Transfers and prints of several dimensions become loops over one.",
+	Passes: "mlirjit-simplify-transfers, convert-vector-to-scf",
+}, {
+	Name: "prints", When: stage.Has("vector.print"),
+	Why:    "MLIR prints no integer wider than 64 bits, no float wider than f64 and no complex number.",
+	Passes: "mlirjit-lower-prints",
+}, {
+	Name: "complex", When: stage.Has("complex"),
+	Why:    "Complex functions become arithmetic and math on their parts.",
+	Passes: "convert-complex-to-standard",
+}}
+
+var toBranches = []stage.Stage{{
+	Name: "integer powers", When: stage.Has("math.ipowi", "math.fpowi"),
+	Why:    "LLVM has no integer power, and raises floats only to 32-bit exponents.",
+	Passes: "convert-math-to-funcs",
+}, {
+	Name: "clamps", When: stage.Has("math.clampf"),
+	Why:    "A clamp is a minimum and a maximum.",
+	Passes: "math-expand-ops{ops=clampf}",
+}, {
+	Name: "libm", When: stage.Has(libmOps...),
+	Why:    "LLVM lacks these functions, or computes them with less precision than libm.",
+	Passes: "mlirjit-call-libm",
+}, {
+	Name: "reshapes", When: stage.Has("memref.reshape"),
+	Why:    "A reshape to a known rank is a reinterpretation.",
+	Passes: "memref-expand",
+}, {
+	Name: "views", When: stage.Has("memref.subview", "memref.expand_shape", "memref.collapse_shape"),
+	Why:    "A view is arithmetic on offsets and strides.",
+	Passes: "expand-strided-metadata",
+}, {
+	Name: "index ops", When: stage.Has("affine.delinearize_index", "affine.linearize_index"),
+	Why:    "Linearising an index is arithmetic.",
+	Passes: "affine-expand-index-ops",
+}, {
+	Name: "affine", When: stage.Has("affine"),
+	Why:    "Affine maps are arithmetic.",
+	Passes: "lower-affine",
+}, {
+	Name: "arithmetic", When: needsArithExpand,
+	Why:    "LLVM has no rounding divisions and no scaled conversions.",
+	Passes: "mlirjit-expand-arith",
+}, {
+	Name: "small floats", When: hasSmallFloats,
+	Why:    "LLVM holds floats of 8 bits and fewer as integers, so converting them is code of our own.",
+	Passes: "mlirjit-convert-small-floats",
+}, {
+	Name: "assertions", When: stage.Has("cf.assert"),
+	Why:    "A failed assertion is a trap that the engine reports with its place.",
+	Passes: "mlirjit-lower-asserts",
+}, {
+	Name: "stack", When: stage.Has("scf.for", "scf.while", "scf.parallel", "omp.loop_nest", "memref.alloca_scope"),
+	Why:    "Stack that is taken in a loop must not pile up.",
+	Passes: "mlirjit-bound-stack",
+}, {
+	Name: "branches", When: stage.Has("scf"),
+	Why:    "Structured control flow becomes branches.",
+	Passes: "convert-scf-to-cf",
+}}
+
+var toLLVM = []stage.Stage{{
+	Name: "declarations", When: declaresRuntimeFunction,
+	Why:    "The conversions below declare malloc, the printers and their kin again unless they find them as llvm.func.",
+	Passes: "convert-func-to-llvm",
+}, {
+	Name: "vectors", When: func(u *stage.Unit) bool { return u.Has("vector") && !u.Has("x86vector", "amx") },
+	Why:    "Vector ops are broken down until LLVM has each.",
+	Passes: "convert-vector-to-llvm",
+}, {
+	Name: "x86 vectors", When: stage.Has("x86vector", "amx"),
+	Why:    "Vector ops are broken down until LLVM has each, and x86 ops become its intrinsics.",
+	Passes: "convert-vector-to-llvm{enable-x86vector enable-amx}",
+}, {
+	Name: "llvm", When: func(u *stage.Unit) bool { return len(leftovers(u)) > 0 },
+	Why:    "All that is left has a direct form in the llvm dialect.",
+	Passes: "convert-to-llvm, reconcile-unrealized-casts",
+}}
+
+// ourPasses are this package's passes, by their names in a pipeline.
+var ourPasses = map[string]stage.Pass{
+	"mlirjit-apply-schedule":       applySchedule,
+	"mlirjit-bound-stack":          boundStack,
+	"mlirjit-call-libm":            callLibm,
+	"mlirjit-check-bounds":         checkBounds,
+	"mlirjit-claim-buffers":        claimBuffers,
+	"mlirjit-convert-small-floats": convertSmallFloats,
+	"mlirjit-decompose":            decompose,
+	"mlirjit-expand-arith":         expandArith,
+	"mlirjit-expand-vectors":       expandVectors,
+	"mlirjit-expose-asserts":       exposeAsserts,
+	"mlirjit-free-buffers":         freeBuffers,
+	"mlirjit-lower-asserts":        lowerAsserts,
+	"mlirjit-lower-prints":         lowerPrints,
+	"mlirjit-parallelize":          parallelize,
+	"mlirjit-simplify-transfers":   simplifyTransfers,
+	"mlirjit-sparsify":             func(u *stage.Unit) error { return u.Module.Sparsify() },
+	"mlirjit-widen-accesses":       widenAccesses,
+	"mlirjit-widen-floats":         widenFloats,
+}
+
+func onlyIf(condition bool, stages []stage.Stage) []stage.Stage {
+	if !condition {
+		return nil
+	}
+	return stages
+}
+
+func hasTensors(u *stage.Unit) bool { return u.Has("ml_program") || u.HasType(mlir.Type.IsTensor) }
+
+func hasSparse(u *stage.Unit) bool { return u.Has("sparse_tensor") || u.HasType(isSparse) }
+
+func isSparse(t mlir.Type) bool {
+	encoding := t.Encoding()
+	return !encoding.IsNull() && encoding.Dialect() == "sparse_tensor"
+}
+
+func hasElementwiseOnTensors(u *stage.Unit) bool {
+	return hasTensors(u) && slices.ContainsFunc(inDialects(u, "arith", "math", "complex"), func(op mlir.Op) bool {
+		return !op.Is("arith.constant") && op.Result(0).Type().IsTensor()
+	})
+}
+
+func hasUnstridedLayout(u *stage.Unit) bool {
+	return u.Has("memref") && u.HasType(func(t mlir.Type) bool {
+		if !t.IsMemRef() || !t.IsRanked() {
+			return false
+		}
+		_, _, strided := t.Strides()
+		return !strided
+	})
+}
+
+func declaresRuntimeFunction(u *stage.Unit) bool {
+	return slices.ContainsFunc(u.Module.Body().Ops(), func(op mlir.Op) bool {
+		name := op.Symbol()
+		return op.Is("func.func") && (isPrinter(name) && u.Has("vector.print") || name == "malloc" || name == "free" || name == "memrefCopy")
+	})
+}
