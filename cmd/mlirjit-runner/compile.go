@@ -67,8 +67,7 @@ func (o *options) job(source []byte) driver.Job {
 				LLVMArgs:          o.llvmArgs,
 			},
 		},
-		NoCache: slices.Contains(o.features, "help"),
-		Stderr:  os.Stderr,
+		Stderr: os.Stderr,
 	}
 }
 
@@ -141,7 +140,9 @@ func dumpObject(o *options, job driver.Job) {
 
 // askLLVM has the compiler read LLVM options, and then stop at a source that does not parse.
 func askLLVM(args ...string) string {
-	_, err := driver.Run(context.Background(), (&options{llvmArgs: args}).probe())
+	job := (&options{llvmArgs: args}).job([]byte("?"))
+	job.Stderr = nil
+	_, err := driver.Run(context.Background(), job)
 	refusal, ok := errors.AsType[*driver.CompileError](err)
 	if !ok {
 		return fmt.Sprintf("for the argument '%s': %v", args[0], err)
@@ -151,10 +152,4 @@ func askLLVM(args ...string) string {
 	}
 	_, complaint, _ := strings.Cut(strings.TrimSpace(refusal.Diagnostics[0].Message), ": ")
 	return complaint
-}
-
-func (o *options) probe() driver.Job {
-	job := o.job([]byte("?"))
-	job.Stderr = nil
-	return job
 }

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/run/fault"
 	"github.com/mlirjit/mlirjit/internal/run/lifecycle"
+	"github.com/mlirjit/mlirjit/internal/version"
 )
 
 //go:embed help.txt
@@ -40,8 +40,7 @@ func command(path string, args []string) error {
 	case p.info == infoHelp:
 		return printOut(help)
 	case p.info == infoVersion:
-		build, _ := debug.ReadBuildInfo()
-		return printOut("mlirjit-runner version " + build.Main.Version + "\n")
+		return printOut("mlirjit-runner version " + version.String() + "\n")
 	case len(p.complaints) > 0:
 		return errors.New(strings.Join(p.complaints, "\n"))
 	case p.hostSupportsJIT:

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
 	"github.com/mlirjit/mlirjit/internal/run/lifecycle"
@@ -20,6 +23,8 @@ func run(o *options, program *artifact.Program, entry *artifact.Function) error 
 			return prefixed(err)
 		}
 	}
+	var result string
+	var printErr error
 	module, err := lifecycle.Load(program, lifecycle.Options{
 		Libraries:   libraries,
 		OwnThread:   true,
@@ -27,18 +32,26 @@ func run(o *options, program *artifact.Program, entry *artifact.Function) error 
 		LazyRuntime: true,
 		FromFile:    true,
 		EndProcess:  true,
+		// mlir-runner prints between the module's destructors and the libraries'.
+		BeforeUnload: func() { printErr = printOut(result) },
 	})
 	if err != nil {
 		return explainLoad(program, err)
 	}
 	frame := make([]uint64, 1)
-	if err := errors.Join(module.Call(entry.Entry, frame), module.Close()); err != nil {
+	if err = module.Call(entry.Entry, frame); err == nil {
+		result = formatResult(o.resultType, frame[0])
+	}
+	if err := cmp.Or(err, module.Close()); err != nil {
 		return prefixed(err)
 	}
-	return printOut(formatResult(o.resultType, frame[0]))
+	return printErr
 }
 
 func explainLoad(program *artifact.Program, err error) error {
+	if library, ok := errors.AsType[*lifecycle.LibraryError](err); ok {
+		return errors.New(explainLibrary(library))
+	}
 	unresolved, ok := errors.AsType[*lifecycle.UnresolvedError](err)
 	if !ok {
 		return prefixed(err)
@@ -51,4 +64,17 @@ func explainLoad(program *artifact.Program, err error) error {
 	}
 	return fmt.Errorf("JIT session error: Symbols not found: [ %s ]\nError: Failed to materialize symbols: { (main, { %s }) }",
 		strings.Join(unresolved.Names, ", "), strings.Join(defined, ", "))
+}
+
+// explainLibrary tells a file that cannot be read from one that the loader refuses, as mlir-runner does.
+func explainLibrary(library *lifecycle.LibraryError) string {
+	file, err := os.Open(library.Path)
+	if err == nil {
+		defer file.Close()
+		_, err = file.Read(make([]byte, 1))
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return fmt.Sprintf("Failed to create MemoryBuffer for: %s\nError: %s", library.Path, strerror(errno))
+	}
+	return fmt.Sprintf("Could not load %s:\n  %[1]s: %s", library.Path, strings.TrimPrefix(library.Err.Error(), library.Path+": "))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
 	"github.com/mlirjit/mlirjit/internal/bytesize"
+	"github.com/mlirjit/mlirjit/internal/run/fault"
 	"github.com/mlirjit/mlirjit/internal/run/report"
 )
 
@@ -23,6 +24,8 @@ type Item struct {
 // A judge sorts the leftovers of one program into findings and notes.
 type judge struct {
 	program *artifact.Program
+	// places is made at the first leak, since it reads the line tables.
+	places func(artifact.Offset) (function, place string)
 }
 
 func (j *judge) leftovers(r report.Report) (findings, notes []Item) {
@@ -80,7 +83,14 @@ func (j *judge) blocks(all []report.Blocks) []Item {
 }
 
 func (j *judge) place(caller artifact.Offset) string {
-	return fmt.Sprintf("%s+%#x", j.program.Source, caller)
+	if j.places == nil {
+		j.places = fault.Places(j.program)
+	}
+	function, place := j.places(caller)
+	if place = cmp.Or(place, j.program.Source); function == "" {
+		return place
+	}
+	return place + " in " + function
 }
 
 func merge(items []Item, item Item) []Item {
