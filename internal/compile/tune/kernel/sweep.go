@@ -1,0 +1,304 @@
+package kernel
+
+import "slices"
+
+// sweep is the kernel for any nest: elementwise ops, transposes, reductions, pooling and depthwise convolutions. One
+// loop runs in vector lanes. If that loop reduces, each lane gathers a part of one result. Otherwise each lane is a
+// result of its own, and meets its terms in the source's order.
+type sweep struct {
+	*Nest
+	vector int
+	// widths are the vector lengths that cover that loop, each taking what the one before left. There are none if
+	// no loop may run in lanes.
+	widths []int
+	// reduction is set if the nest has one result, of that form.
+	reduction *reduction
+	// cycles is the time of one vector.
+	cycles int
+}
+
+const (
+	// guessedExtent stands for a dynamic extent when loops are compared.
+	guessedExtent = 256
+	// taskVectors is the length of the pieces in which threads share the vector loop.
+	taskVectors = 1024
+	// streamBytes is the size of the largest output that may stay in the last cache beside its inputs.
+	streamBytes = 24 << 20
+	// maxPartials bounds the pieces of a reduction to one scalar. Their number never depends on the threads.
+	maxPartials = 64
+)
+
+func planSweep(n *Nest, t Target) sweep {
+	s := sweep{Nest: n, cycles: Cycles(n.Results)}
+	if r, ok := asReduction(n.Results[0], n.firstOutput()); ok && len(n.Results) == 1 {
+		s.reduction = &r
+	}
+	widest := i8
+	Walk(n.Results, func(e *Expr) {
+		if e.Type.Size() > widest.Size() {
+			widest = e.Type
+		}
+	})
+	lanes := t.lanes(widest)
+
+	// Sums of narrow floats lose so much that another order would give quite another result.
+	reorders := s.reduction != nil && (!s.reduction.rounds() || !t.strict && s.reduction.combine.Type.Size() >= 4)
+	candidates := n.loops(func(loop int) bool { return reorders || !n.reduces(loop) })
+	if len(candidates) == 0 {
+		return s
+	}
+	slices.Reverse(candidates)
+	s.vector = slices.MinFunc(candidates, func(x, y int) int { return s.cost(x, lanes) - s.cost(y, lanes) })
+	s.widths = s.cover(lanes)
+	return s
+}
+
+// cost estimates the time of one point, in 1/1024 cycle, if loop is the vector loop.
+func (s sweep) cost(loop, lanes int) int {
+	lanes = int(min(int64(lanes), s.Extents[loop].or(guessedExtent)))
+	terms := 1
+	for _, other := range s.loops(s.reduces) {
+		terms = min(terms*int(min(s.Extents[other].or(guessedExtent), guessedExtent)), guessedExtent)
+	}
+	perVector, perResult := s.cycles, 0
+	for i, o := range s.Operands {
+		access := lanes
+		if stride := o.Strides[loop]; o.Kind != Buffer || stride.is(0) || stride.is(1) {
+			access = 1
+		} else if stride.is(2) {
+			access = min(lanes, 3)
+		}
+		if i < s.firstOutput() {
+			perVector += access
+		} else {
+			perResult += 2 * access
+		}
+	}
+	if s.reduces(loop) {
+		return 1024*perVector/lanes + 1024*12/int(min(s.Extents[loop].or(guessedExtent), 1<<20))
+	}
+	return 1024*perVector/lanes + 1024*perResult/lanes/terms
+}
+
+// strided reports whether the lanes of some operand lie far apart.
+func (s sweep) strided() bool {
+	return slices.ContainsFunc(s.Operands, func(o Operand) bool {
+		stride := o.Strides[s.vector]
+		return o.Kind == Buffer && (!stride.known() || stride.n < 0 || stride.n > 2)
+	})
+}
+
+// cover chooses the widths. All are powers of two, which LLVM keeps in registers, and none needs a mask.
+func (s sweep) cover(lanes int) (widths []int) {
+	if s.strided() {
+		lanes = min(lanes, 16)
+	}
+	choices := []int{lanes, 1}
+	if len(s.loops(s.reduces)) > 0 && !s.strided() && s.cycles < 16 {
+		// Several registers of running results hide the latency of each.
+		choices = []int{4 * lanes, lanes, 1}
+	}
+	extent := s.Extents[s.vector]
+	if !extent.known() {
+		return choices
+	}
+	if lanes > 4 && extent.n < 8*int64(lanes) {
+		choices = slices.Insert(choices, len(choices)-1, 4)
+	}
+	left := extent.n
+	for _, width := range choices {
+		if left >= int64(width) {
+			widths, left = append(widths, width), left%int64(width)
+		}
+	}
+	return widths
+}
+
+// strips cuts [begin, end) of the vector loop into an interval for each width.
+func (s sweep) strips(b *Builder, begin, end Value, body func(strip interval, width int)) {
+	for i, width := range s.widths {
+		step, stop := count(width), end
+		if i < len(s.widths)-1 {
+			stop = b.Add(begin, b.roundDown(b.sub(end, begin), step))
+		}
+		body(interval{begin, stop, step}, width)
+		begin = stop
+	}
+}
+
+// inner lists the reducing loops but for the vector loop.
+func (s sweep) inner() []int {
+	return s.loops(func(loop int) bool { return s.reduces(loop) && loop != s.vector })
+}
+
+// time estimates the cycles of so many points of the vector loop, with the loops that run inside it.
+func (s sweep) time(b *Builder, points Value) Value {
+	perPoint := b.Mul(b.product(s.extents(s.inner())), count(s.cycles))
+	if s.strided() {
+		return b.Mul(points, b.Add(perPoint, Int(1)))
+	}
+	widest := slices.MaxFunc(s.Operands, func(x, y Operand) int { return x.Elem.Size() - y.Elem.Size() }).Elem
+	return b.Mul(b.ceilDiv(points, count(b.lanes(widest))), b.Add(perPoint, Int(1)))
+}
+
+func (s sweep) write(b *Builder) {
+	outer := s.loops(func(loop int) bool { return !s.reduces(loop) && loop != s.vector })
+	extent := s.Extents[s.vector]
+	switch {
+	case len(s.widths) == 0:
+		s.inOrder(b, s.origin(), 0)
+	case !s.reduces(s.vector):
+		s.writeAcross(b, outer)
+	case len(outer) == 0 && extent.or(1<<30) > 4*taskVectors*int64(s.widths[0]):
+		s.writeTotal(b)
+	default:
+		b.parallel(b.product(s.extents(outer)), s.time(b, extent), func(b *Builder, task Value) {
+			p := s.origin()
+			for i, digit := range b.digits(task, s.extents(outer)) {
+				p = s.step(b, p, outer[i], digit)
+			}
+			s.finish(b, p, s.gather(b, p, Int(0), extent, s.start(b, p, 0)))
+		})
+	}
+}
+
+// writeAcross writes the kernel in which each lane is a result.
+func (s sweep) writeAcross(b *Builder, outer []int) {
+	extent, widest := s.Extents[s.vector], int64(s.widths[0])
+	terms := int64(1)
+	for _, loop := range s.inner() {
+		terms = min(taskVectors, terms*min(taskVectors, s.Extents[loop].or(16)))
+	}
+	piece, loops := Int(widest*(taskVectors/terms)), append(outer, s.vector)
+	if i := slices.IndexFunc(outer, s.transposes); i >= 0 {
+		// Walk down a narrow column, so that the lines which the input's lanes lie in are used up.
+		piece, loops = Int(2*widest), append(slices.Delete(slices.Clone(loops), i, i+1), outer[i])
+	}
+	extents, place := s.extents(loops), slices.Index(loops, s.vector)
+	extents[place] = b.ceilDiv(extent, piece)
+
+	b.parallel(b.product(extents), s.time(b, b.min(piece, extent)), func(b *Builder, task Value) {
+		p, begin := s.origin(), Int(0)
+		for i, digit := range b.digits(task, extents) {
+			if i != place {
+				p = s.step(b, p, loops[i], digit)
+			} else if !extents[i].is(1) {
+				begin = b.Mul(digit, piece)
+			}
+		}
+		s.strips(b, begin, b.min(b.Add(begin, piece), extent), func(strip interval, width int) {
+			b.ifElse(s.streams(b, p, width), func() {
+				b.eachAny(strip, func(i Value) {
+					p := s.step(b, p, s.vector, i)
+					b.stream(s.advance(b, p, nil, width)[0], p[s.firstOutput()])
+				})
+				b.endStream()
+			}, func() {
+				b.eachAny(strip, func(i Value) { s.inOrder(b, s.step(b, p, s.vector, i), width) })
+			})
+		})
+	})
+}
+
+// streams is true if the row at p is best written past the caches: it is part of an output that is too large for them,
+// that is not read, and whose pages the system has not just cleared.
+func (s sweep) streams(b *Builder, p point, width int) Value {
+	out := s.Operands[s.firstOutput()]
+	if len(s.Results) > 1 || Reads(s.Results, s.firstOutput()) || len(s.loops(s.reduces)) > 0 || s.strided() ||
+		out.Untouched || !out.Strides[s.vector].is(1) || out.Elem == i1 || width*out.Elem.Size() < streamAlignment {
+		return truth(false)
+	}
+	large := b.less(count(streamBytes/out.Elem.Size()), b.product(s.Extents))
+	return b.both(b.both(large, b.less(Int(taskVectors-1), s.Extents[s.vector])), b.canStream(p[s.firstOutput()]))
+}
+
+// transposes reports whether an input that is strided along the vector loop is contiguous along loop.
+func (s sweep) transposes(loop int) bool {
+	return s.strided() && slices.ContainsFunc(s.Operands, func(o Operand) bool {
+		return o.Kind == Buffer && o.Strides[loop].is(1) && o.Strides[s.vector].or(cacheLine) >= int64(cacheLine/o.Elem.Size())
+	})
+}
+
+// writeTotal writes the reduction of everything to one scalar.
+func (s sweep) writeTotal(b *Builder) {
+	r, p, extent := *s.reduction, s.origin(), s.Extents[s.vector]
+	elem, old := r.combine.Type.computed(), s.start(b, p, 0)
+	piece := b.roundUp(b.ceilDiv(extent, Int(maxPartials)), count(taskVectors*s.widths[0]))
+	pieces, partials := b.ceilDiv(extent, piece), b.stack(elem, maxPartials)
+	b.parallel(pieces, s.time(b, piece), func(b *Builder, task Value) {
+		begin := b.Mul(task, piece)
+		partial := s.gather(b, p, begin, b.min(b.Add(begin, piece), extent), []Value{s.neutral(b, old[0], 0)})
+		b.store(partial[0], b.at(partials, elem, task))
+	})
+	s.finish(b, p, b.fold(upTo(pieces), old, func(i Value, total []Value) []Value {
+		return []Value{b.apply(r.combine, total[0], b.load(b.at(partials, elem, i), elem, 0))}
+	}))
+}
+
+// neutral is a value that can join a reduction which includes old without changing it.
+func (s sweep) neutral(b *Builder, old Value, lanes int) Value {
+	if s.reduction.neutral == "" {
+		return b.splat(old, lanes)
+	}
+	return b.constant(s.reduction.neutral, old.elem, lanes)
+}
+
+// gather adds to the scalar results the terms at [begin, end) of the vector loop.
+func (s sweep) gather(b *Builder, p point, begin, end Value, results []Value) []Value {
+	s.strips(b, begin, end, func(strip interval, width int) {
+		before := results[0]
+		results = b.pick(b.less(strip.begin, strip.end), func() []Value {
+			lanes := s.visit(b, s.inner(), p, []Value{s.neutral(b, before, width)}, func(p point, state []Value) []Value {
+				return b.fold(strip, state, func(i Value, state []Value) []Value {
+					return s.advance(b, s.step(b, p, s.vector, i), state, width)
+				})
+			})
+			return []Value{b.apply(s.reduction.combine, before, b.collapse(*s.reduction, lanes[0]))}
+		}, func() []Value { return []Value{before} })
+	})
+	return results
+}
+
+// inOrder does all the reducing loops in the source's order, for the results at p and in the lanes after it.
+func (s sweep) inOrder(b *Builder, p point, lanes int) {
+	s.finish(b, p, s.visit(b, s.loops(s.reduces), p, s.start(b, p, lanes), func(p point, state []Value) []Value {
+		return s.advance(b, p, state, lanes)
+	}))
+}
+
+// start gives the outputs' values before the nest has touched them.
+func (s sweep) start(b *Builder, p point, lanes int) []Value {
+	state := make([]Value, len(s.Results))
+	for i := range state {
+		switch output := s.firstOutput() + i; {
+		case s.Start != nil:
+			state[i] = b.splat(*s.Start, lanes)
+		case Reads(s.Results, output):
+			state[i] = s.read(b, p, output, s.vector, lanes)
+		default:
+			state[i] = b.poison(s.Operands[output].Elem.computed(), lanes)
+		}
+	}
+	return state
+}
+
+// advance evaluates the nest at p, with state for the outputs.
+func (s sweep) advance(b *Builder, p point, state []Value, lanes int) []Value {
+	read := func(operand int) Value {
+		if operand >= s.firstOutput() {
+			return state[operand-s.firstOutput()]
+		}
+		return s.read(b, p, operand, s.vector, lanes)
+	}
+	if s.reduction != nil && len(s.loops(s.reduces)) > 0 {
+		return []Value{b.accumulate(*s.reduction, state[0], read)}
+	}
+	return b.evaluate(s.Results, lanes, read)
+}
+
+func (s sweep) finish(b *Builder, p point, state []Value) {
+	for i, v := range state {
+		output := s.firstOutput() + i
+		b.storeStrided(v, p[output], s.Operands[output].Strides[s.vector])
+	}
+}
