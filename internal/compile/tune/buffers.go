@@ -12,14 +12,14 @@ import (
 type kernels struct {
 	*stage.Unit
 	library *kernel.Library
-	// starts has, for an op whose fill has been dropped, the scalar of that fill.
-	starts map[mlir.Op]*structured
+	// starts has, for an op whose fill has been left to it, that fill.
+	starts map[mlir.Op]mlir.Op
 	// advised has the buffers whose pages a kernel has prepared.
 	advised map[mlir.Value]bool
 }
 
 func writeKernels(u *stage.Unit) error {
-	k := kernels{Unit: u, library: newLibrary(u), starts: map[mlir.Op]*structured{}, advised: map[mlir.Value]bool{}}
+	k := kernels{Unit: u, library: newLibrary(u), starts: map[mlir.Op]mlir.Op{}, advised: map[mlir.Value]bool{}}
 	for _, op := range u.Module.Find(func(name string) bool { return isLinalg(name) || name == "memref.copy" }) {
 		if s, ok := k.read(op); ok && !k.deferFill(s) && !isSmallMemcpy(s) {
 			k.replace(s)
@@ -50,9 +50,8 @@ func isSmallMemcpy(s *structured) bool {
 
 // deferFill leaves a fill to the reduction that is next to touch its buffer, which then need not read the buffer.
 func (k kernels) deferFill(fill *structured) bool {
-	buffer, value := fill.outputs()[0].value, fill.results[0]
-	uniform := value.Op == kernel.Constant || value.Op == kernel.Read && fill.operands[value.Operand].at == nil && !fill.operands[value.Operand].isShaped()
-	if !fill.op.Is("linalg.fill") || !uniform {
+	buffer := fill.outputs()[0].value
+	if !fill.op.Is("linalg.fill") || fill.op.Operand(0).Type() != buffer.Type().Elem() {
 		return false
 	}
 	touches := func(v mlir.Value) bool { return v.Type().IsMemRef() && !k.disjoint(v, buffer) }
@@ -62,10 +61,10 @@ func (k kernels) deferFill(fill *structured) bool {
 		next = next.Next()
 	}
 	s, ok := k.read(next)
-	if !ok || len(s.results) != 1 || !s.anyLoop(s.reduces) || !covers(s.outputs()[0], buffer) || k.starts[next] != nil {
+	if !ok || len(s.results) != 1 || !s.anyLoop(s.reduces) || !covers(s.outputs()[0], buffer) {
 		return false
 	}
-	k.starts[next] = fill
+	k.starts[next] = fill.op
 	return true
 }
 
@@ -105,11 +104,11 @@ func (k kernels) replace(s *structured) {
 			}
 		}
 	}
-	if fill := k.starts[s.op]; fill != nil {
-		start := at.scalar(fill.op.Operand(0))
+	if fill, ok := k.starts[s.op]; ok {
+		start := at.scalar(fill.Operand(0))
 		nest.Start = &start
 		delete(k.starts, s.op)
-		fill.op.Erase()
+		fill.Erase()
 	}
 	at.Run(nest)
 	k.splice(at, s.op)

@@ -155,7 +155,7 @@ func.func @matmul(%a: T, %b: T, %c: T) {
   linalg.fill ins(%one : i32) outs(%c : T)
   linalg.matmul ins(%a, %b : T, T) outs(%c : T)
   return
-}`, "T", fmt.Sprintf("memref<%dx?xi32>", n))
+}`, "T", "memref<?x?xi32>")
 	tuned, plain := compile(t, source, mlirjit.CompileOptions{}), compile(t, source, mlirjit.CompileOptions{OptLevel: mlirjit.O0})
 	for _, name := range []string{"add", "transpose", "matmul"} {
 		for _, shift := range []int{0, 1, -1, 17, n*n - 1, 1 - n*n, n * n} {

@@ -50,16 +50,17 @@ func (s *site) layout(memref mlir.Value) (strides []kernel.Value, offset kernel.
 		}
 		return strides, kernel.Int(0)
 	}
-	strides, offset = s.Layout(s.input(memref), t.String(), elemOf(t), len(static))
-	for i, stride := range static {
-		if stride != mlir.Dynamic {
-			strides[i] = kernel.Int(stride)
+	dynamic := s.Layout(s.input(memref), t.String(), elemOf(t), len(static))
+	part := func(n int64, dim int) kernel.Value {
+		if n == mlir.Dynamic {
+			return dynamic(dim)
 		}
+		return kernel.Int(n)
 	}
-	if staticOffset != mlir.Dynamic {
-		offset = kernel.Int(staticOffset)
+	for i, stride := range static {
+		strides[i] = part(stride, i)
 	}
-	return strides, offset
+	return strides, part(staticOffset, -1)
 }
 
 // operand describes o to the kernel of an op with so many loops.

@@ -29,15 +29,17 @@ func (b *Builder) Dim(memref, memrefType string, dim int) Value {
 	return b.fromIndex(b.op(Index, 0, "memref.dim %s, %s : %s", memref, b.op(Index, 0, "arith.constant %d : index", dim), memrefType))
 }
 
-// Layout gives the strides and the offset of a memref.
-func (b *Builder) Layout(memref, memrefType string, elem Type, rank int) (strides []Value, offset Value) {
+// Layout gives a function for the offset of a memref, at -1, and its strides. Ask it for the dynamic ones alone: MLIR
+// folds the others into constants that it then fails to lower.
+func (b *Builder) Layout(memref, memrefType string, elem Type, rank int) func(dim int) Value {
 	all := b.fresh(Index, 0).name
 	b.Do("%s:%d = memref.extract_strided_metadata %s : %s -> memref<%s>%s", all, 2+2*rank, memref, memrefType, elem, strings.Repeat(", index", 1+2*rank))
-	result := func(i int) Value { return b.Given(fmt.Sprintf("%s#%d", all, i), Index) }
-	for i := range rank {
-		strides = append(strides, result(2+rank+i))
+	return func(dim int) Value {
+		if dim < 0 {
+			return b.Given(all+"#1", Index)
+		}
+		return b.Given(fmt.Sprintf("%s#%d", all, 2+rank+dim), Index)
 	}
-	return strides, result(1)
 }
 
 // FillOnce fills a buffer with a constant, unless the global i64 named flag says that this has been done. Threads that
