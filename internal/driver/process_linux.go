@@ -96,7 +96,7 @@ func (p *process) compile(ctx context.Context, job Job) (*Result, error) {
 		p.stop()
 		return nil, p.failure(err)
 	}
-	p.reusable = reply.Failed != protocol.PhaseLimit && !job.hasLLVMArgs()
+	p.reusable = !reply.Last && !job.hasLLVMArgs()
 	if job.hasLLVMArgs() {
 		p.stop() // some of LLVM's reports are printed at exit
 	}
