@@ -52,7 +52,7 @@ func TestProgramsAreFused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check := exec.Command(testenv.LLVM+"/bin/FileCheck", programs, "--implicit-check-not=llvm.call @mlirjit.kernel")
+	check := exec.Command(testenv.LLVM+"/bin/FileCheck", programs, "--implicit-check-not=llvm.call @mlirjit.tuned")
 	check.Stdin = bytes.NewReader(lowered)
 	if out, err := check.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%.2000s", err, out)

@@ -6,7 +6,7 @@
 #row = affine_map<(i, j) -> (i)>
 
 // CHECK-LABEL: func @chain
-// CHECK: llvm.call @mlirjit.kernel
+// CHECK: llvm.call @mlirjit.tuned
 func.func @chain(%a: !m, %bias: tensor<40xf32>) -> !m {
   %room = tensor.empty() : !m
   %half = arith.constant dense<0.5> : !m
@@ -20,7 +20,7 @@ func.func @chain(%a: !m, %bias: tensor<40xf32>) -> !m {
 }
 
 // CHECK-LABEL: func @dynamic_chain
-// CHECK: llvm.call @mlirjit.kernel
+// CHECK: llvm.call @mlirjit.tuned
 func.func @dynamic_chain(%a: !d, %b: !d) -> !d {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -36,7 +36,7 @@ func.func @dynamic_chain(%a: !d, %b: !d) -> !d {
 
 // A transpose joins a matmul, and arithmetic does not.
 // CHECK-LABEL: func @layer
-// CHECK-COUNT-3: llvm.call @mlirjit.kernel
+// CHECK-COUNT-3: llvm.call @mlirjit.tuned
 func.func @layer(%x: !m, %w: !m) -> !m {
   %room = tensor.empty() : !m
   %zero = arith.constant dense<0.0> : !m
@@ -48,7 +48,7 @@ func.func @layer(%x: !m, %w: !m) -> !m {
 }
 
 // CHECK-LABEL: func @shared_result
-// CHECK-COUNT-2: llvm.call @mlirjit.kernel
+// CHECK-COUNT-2: llvm.call @mlirjit.tuned
 func.func @shared_result(%a: !m) -> (!m, !m) {
   %room = tensor.empty() : !m
   %squares = linalg.square ins(%a : !m) outs(%room : !m) -> !m
@@ -58,7 +58,7 @@ func.func @shared_result(%a: !m) -> (!m, !m) {
 }
 
 // CHECK-LABEL: func @argmax
-// CHECK: llvm.call @mlirjit.kernel
+// CHECK: llvm.call @mlirjit.tuned
 func.func @argmax(%a: !m, %scale: tensor<f32>, %start: tensor<40xf32>) -> (tensor<40xf32>, tensor<40xf32>) {
   %room = tensor.empty() : !m
   %s = tensor.extract %scale[] : tensor<f32>
@@ -86,7 +86,7 @@ func.func @argmax(%a: !m, %scale: tensor<f32>, %start: tensor<40xf32>) -> (tenso
 }
 
 // CHECK-LABEL: func @narrow_types
-// CHECK-COUNT-3: llvm.call @mlirjit.kernel
+// CHECK-COUNT-3: llvm.call @mlirjit.tuned
 func.func @narrow_types(%a: !m, %b: !m) -> (!m, !m) {
   %less = arith.cmpf olt, %a, %b : !m
   %x = arith.truncf %a : !m to tensor<40x40xf16>
@@ -102,7 +102,7 @@ func.func @narrow_types(%a: !m, %b: !m) -> (!m, !m) {
 
 // A pad is a fill and a copy.
 // CHECK-LABEL: func @network
-// CHECK-COUNT-4: llvm.call @mlirjit.kernel
+// CHECK-COUNT-4: llvm.call @mlirjit.tuned
 func.func @network(%image: tensor<1x12x12x8xf32>, %filter: tensor<3x3x8x20xf32>) -> tensor<1x6x6x20xf32> {
   %zero = arith.constant 0.0 : f32
   %padded = tensor.pad %image low[0, 1, 1, 0] high[0, 1, 1, 0] {
@@ -120,7 +120,7 @@ func.func @network(%image: tensor<1x12x12x8xf32>, %filter: tensor<3x3x8x20xf32>)
 }
 
 // CHECK-LABEL: func @reversed
-// CHECK: llvm.call @mlirjit.kernel
+// CHECK: llvm.call @mlirjit.tuned
 func.func @reversed(%a: !m) -> !m {
   %room = tensor.empty() : !m
   %squares = linalg.square ins(%a : !m) outs(%room : !m) -> !m
