@@ -50,7 +50,8 @@ func Generate(u *stage.Unit, module llvm.Module, surface *Surface, target *Targe
 
 	progress("generate code")
 	if u.Options.Emit == protocol.EmitAssembly {
-		return target.machine.Assembly(module)
+		assembly, err := target.machine.Assembly(module)
+		return append(assembly, offload.Assembly(u)...), err
 	}
 	object, err := target.machine.Object(module)
 	if err != nil || !g.forEngine() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/compile/mlir"
+	"github.com/mlirjit/mlirjit/internal/compile/offload"
 	"github.com/mlirjit/mlirjit/internal/compile/stage"
 )
 
@@ -24,7 +25,9 @@ const (
 func parallelize(u *stage.Unit) error {
 	var loops []mlir.Op
 	for _, loop := range onHost(u.Module.Named("scf.parallel")) {
-		if loop.Enclosing("scf.parallel", "omp.parallel").IsNull() && !strings.HasPrefix(loop.Enclosing(functionOps...).Symbol(), stage.ParallelPrefix) {
+		function := loop.Enclosing(functionOps...).Symbol()
+		threaded := strings.HasPrefix(function, stage.ParallelPrefix) || strings.HasPrefix(function, offload.KernelPrefix)
+		if loop.Enclosing("scf.parallel", "omp.parallel").IsNull() && !threaded {
 			loops = append(loops, loop)
 		}
 	}

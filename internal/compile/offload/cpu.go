@@ -9,8 +9,8 @@ import (
 	"github.com/mlirjit/mlirjit/internal/compile/stage"
 )
 
-// kernelPrefix starts the name of all that comes out of a gpu.module on the CPU device.
-const kernelPrefix = "mlirjit.kernel."
+// KernelPrefix starts the name of all that comes out of a gpu.module on the CPU device.
+const KernelPrefix = "mlirjit.kernel."
 
 const cpuLanes = 32
 
@@ -219,7 +219,7 @@ func cost(function mlir.Op) int64 {
 }
 
 func (d *cpuDevice) hostName(op mlir.Op) string {
-	return kernelPrefix + d.module.Symbol() + "." + op.Symbol()
+	return KernelPrefix + d.module.Symbol() + "." + op.Symbol()
 }
 
 // moveToHost empties the gpu.module. Its definitions get names of their own; its declarations are the host's imports.

@@ -33,7 +33,7 @@ func prepareCPU(host llvm.Module) *cpuEntries {
 		standIn.Erase()
 	}
 	for _, function := range host.Functions() {
-		if strings.HasPrefix(function.Name(), kernelPrefix) && !function.IsDeclaration() {
+		if strings.HasPrefix(function.Name(), KernelPrefix) && !function.IsDeclaration() {
 			function.SetLinkage(llvm.Internal)
 		}
 	}
@@ -41,7 +41,7 @@ func prepareCPU(host llvm.Module) *cpuEntries {
 	for _, name := range []string{artifact.Trap, artifact.TrapValues} {
 		trap := host.Function(name)
 		for _, call := range callsOf(trap) {
-			if strings.HasPrefix(call.Function().Name(), kernelPrefix) {
+			if strings.HasPrefix(call.Function().Name(), KernelPrefix) {
 				own := host.Declare(enginePrefix+strings.TrimPrefix(name, artifact.EnginePrefix), trap.ValueType())
 				own.AddAttribute("noreturn", 0)
 				own.AddAttribute("cold", 0)

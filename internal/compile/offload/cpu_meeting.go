@@ -141,7 +141,7 @@ func sourceText(op mlir.Op) string {
 // defineCombiner returns the name of a function that adds a value to a reduction's total.
 func (d *cpuDevice) defineCombiner(op mlir.Op) string {
 	u, t := d.unit, op.Operand(0).Type()
-	name := u.FreshName(kernelPrefix + "combine")
+	name := u.FreshName(KernelPrefix + "combine")
 	var combine string
 	if op.HasAttr("op") {
 		combine = fmt.Sprintf("%s %%a, %%b : %s", combinerOp(op), t)

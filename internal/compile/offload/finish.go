@@ -118,6 +118,11 @@ func (a *addition) defineStub(stub llvm.Value, kernel int) {
 func (a *addition) embed(p *plan, manifest *artifact.Manifest, emit protocol.Emit) {
 	for i, image := range p.Images {
 		listed := artifact.DeviceImage{Name: image.Name, Chip: p.Chip, Size: int64(len(image.Code))}
+		for _, k := range p.Kernels {
+			if k.Image == i {
+				listed.Kernels = append(listed.Kernels, k.Name)
+			}
+		}
 		manifest.DeviceImages = append(manifest.DeviceImages, listed)
 		code := string(image.Code)
 		if emit == protocol.EmitAssembly {

@@ -13,7 +13,6 @@ import (
 	"github.com/mlirjit/mlirjit/internal/artifact"
 	"github.com/mlirjit/mlirjit/internal/compile/mlir"
 	"github.com/mlirjit/mlirjit/internal/compile/stage"
-	"github.com/mlirjit/mlirjit/internal/protocol"
 )
 
 // The stages for a module that holds gpu ops. One with a gpu.binary was compiled by MLIR's own passes, and goes on
@@ -177,7 +176,7 @@ func readPlan(u *stage.Unit) (*plan, error) {
 // Assembly returns the kernels' PTX or AMDGPU assembly for protocol.EmitAssembly, and is empty if there is none.
 func Assembly(u *stage.Unit) string {
 	p, _ := readPlan(u)
-	if p == nil || u.Options.Emit != protocol.EmitAssembly {
+	if p == nil {
 		return ""
 	}
 	var text strings.Builder

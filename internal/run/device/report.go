@@ -44,7 +44,7 @@ func (s *session) Report(r *report.Report) {
 func (s *session) describe(image *C.struct_gpu_image, number int) report.Image {
 	if program := s.module.Program; image.index >= 0 {
 		own := program.DeviceImages[image.index]
-		return report.Image{Runtime: program.Device, Name: own.Name}
+		return report.Image{Runtime: program.Device, Name: own.Name, Kernels: slices.Clone(own.Kernels)}
 	}
 	repairs := [...]string{
 		C.GPU_FORGOTTEN: "the module never unregistered it, so the engine did",
