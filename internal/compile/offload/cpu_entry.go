@@ -168,6 +168,7 @@ exit:
 }
 `
 
+// LLVM takes the handle for fresh memory, and would drop every store to the frame if it were not returned.
 const coroutineText = `
 define internal i64 %s(ptr %%params, ptr %%given, ptr %%frame) presplitcoroutine {
 entry:
@@ -185,7 +186,8 @@ begin:
   br label %%exit
 exit:
   call void @llvm.coro.end(ptr %%handle, i1 false, token none)
-  ret i64 0
+  %%address = ptrtoint ptr %%handle to i64
+  ret i64 %%address
 }
 `
 

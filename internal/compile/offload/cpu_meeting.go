@@ -147,7 +147,7 @@ func (d *cpuDevice) defineCombiner(op mlir.Op) string {
 		combine = fmt.Sprintf("%s %%a, %%b : %s", combinerOp(op), t)
 	} else {
 		// In the gpu.module, the region keeps the functions that it calls when they are renamed.
-		region := d.module.Append(fmt.Sprintf("func.func private %s(%[2]s, %[2]s) -> %[2]s", symbol(name), t), op.Location())[0]
+		region := d.module.Append(fmt.Sprintf("func.func private %s(%[2]s, %[2]s) -> %[2]s", symbol(name+".region"), t), op.Location())[0]
 		region.Regions()[0].TakeBody(op.Regions()[0])
 		for _, yield := range region.Named("gpu.yield") {
 			yield.Insert("func.return", yield.Operands())

@@ -31,8 +31,8 @@ struct gpu_kernel {
   int64_t cost; // estimated cycles of one thread
   // A kernel whose threads never meet has run, which runs count neighbouring blocks along x.
   void (*run)(void **params, const struct gpu_position *first, int64_t count);
-  // Any other is a coroutine for each thread. start runs one until it first waits or ends, and returns the size of its
-  // frame; given no frame, it does only the latter.
+  // Any other is a coroutine for each thread. start runs one until it first waits or ends. Given no frame, it only
+  // returns the size of one.
   int64_t (*start)(void **params, const struct gpu_position *position, void *frame);
   void (*resume)(void *frame);
 };
