@@ -127,6 +127,7 @@ func (o Op) Transform(script string) error {
 
 // ApplySequence applies a transform.named_sequence to op.
 func (o Op) ApplySequence(sequence Op) error {
+	registerPasses()
 	options := C.mlirTransformOptionsCreate()
 	defer C.mlirTransformOptionsDestroy(options)
 	if C.mlirTransformApplyNamedSequence(o.c, sequence.c, sequence.Parent().c, options).value == 0 {
