@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,9 +34,6 @@ func compile(o *options) (*artifact.Program, *artifact.Function, error) {
 	if err != nil {
 		return nil, nil, explainRefusal(o, err)
 	}
-	for _, warning := range result.Warnings {
-		fmt.Fprintln(os.Stderr, spell(warning))
-	}
 	entry, err := checkEntry(result.Program.Functions, o.entry, o.resultType)
 	if err != nil {
 		return nil, nil, prefixed(err)
@@ -54,6 +52,13 @@ func (o *options) job(source []byte) driver.Job {
 	if name == "-" {
 		name = driver.StdinName
 	}
+	var features []string
+	for _, feature := range o.features {
+		if feature[0] != '+' && feature[0] != '-' {
+			feature = "+" + feature
+		}
+		features = append(features, strings.ToLower(feature))
+	}
 	return driver.Job{
 		Source: source,
 		Options: protocol.Options{
@@ -63,7 +68,7 @@ func (o *options) job(source []byte) driver.Job {
 				NoImplicitModule:  o.noImplicitModule,
 				LinkNestedModules: o.linkNestedModules,
 				Arch:              o.arch,
-				Features:          o.features,
+				Features:          features,
 				LLVMArgs:          o.llvmArgs,
 			},
 		},
@@ -79,9 +84,18 @@ func explainRefusal(o *options, err error) error {
 	if !ok {
 		return prefixed(err)
 	}
+	// With no handler installed, MLIR prints neither warnings nor notes.
 	var lines []string
-	for _, diagnostic := range refusal.Diagnostics {
-		lines = append(lines, spell(diagnostic))
+	for _, d := range refusal.Diagnostics {
+		switch {
+		case d.Severity != protocol.Error:
+		case d.Location != "":
+			lines = append(lines, d.Location+": error: "+d.Message)
+		case refusal.Phase == protocol.PhaseTarget:
+			lines = append(lines, "Failed to create a TargetMachine for the host", d.Message)
+		default:
+			lines = append(lines, "Error: "+d.Message)
+		}
 	}
 	switch refusal.Phase {
 	case protocol.PhaseParse:
@@ -106,14 +120,6 @@ func needsLowering(d protocol.Diagnostic) bool {
 		strings.Contains(message, "unregistered dialect") ||
 		strings.Contains(message, "llvm translation failed for operation") ||
 		strings.Contains(message, "llvmtranslationdialectinterface")
-}
-
-// spell writes a diagnostic as MLIR does when no handler is installed.
-func spell(d protocol.Diagnostic) string {
-	if d.Location == "" {
-		return d.Message
-	}
-	return d.Location + ": " + d.Severity + ": " + d.Message
 }
 
 // dumpObject serves -dump-object-file. Its failure does not stop the run.
@@ -141,15 +147,22 @@ func dumpObject(o *options, job driver.Job) {
 // askLLVM has the compiler read LLVM options, and then stop at a source that does not parse.
 func askLLVM(args ...string) string {
 	job := (&options{llvmArgs: args}).job([]byte("?"))
-	job.Stderr = nil
+	// LLVM prints some complaints, and returns others.
+	var said strings.Builder
+	job.Stderr = &said
 	_, err := driver.Run(context.Background(), job)
 	refusal, ok := errors.AsType[*driver.CompileError](err)
-	if !ok {
+	if name, _, _ := splitOption(args[0]); !ok && strings.HasPrefix(name, "h") {
+		return unknownOption // LLVM reads such a name as a group that starts with -h, prints its help and exits
+	} else if !ok {
 		return fmt.Sprintf("for the argument '%s': %v", args[0], err)
 	}
-	if refusal.Phase != protocol.PhaseOptions || len(refusal.Diagnostics) == 0 {
+	if refusal.Phase != protocol.PhaseOptions {
 		return ""
 	}
-	_, complaint, _ := strings.Cut(strings.TrimSpace(refusal.Diagnostics[0].Message), ": ")
-	return complaint
+	for _, d := range refusal.Diagnostics {
+		said.WriteString(d.Message)
+	}
+	_, complaint, _ := strings.Cut(strings.TrimSpace(said.String()), ": ")
+	return cmp.Or(complaint, "LLVM refuses '"+args[0]+"'")
 }

@@ -75,8 +75,11 @@ func (o *options) flags() []flag {
 	}
 }
 
-// needsValue is how LLVM says that an option's value is missing.
-const needsValue = "requires a value!"
+// How LLVM's complaints start or end.
+const (
+	unknownOption = "Unknown command line argument"
+	needsValue    = "requires a value!"
+)
 
 // A parser reads a command line by the rules of LLVM's option library, which differ from both Go's and GNU's. Like that
 // library it goes on after a mistake, so as to report them all.
@@ -188,7 +191,7 @@ func (p *parser) llvmOption(arg string) {
 	switch {
 	case complaint == "":
 		p.llvmArgs = append(p.llvmArgs, args...)
-	case strings.HasPrefix(complaint, "Unknown command line argument"):
+	case strings.HasPrefix(complaint, unknownOption):
 		p.unknown(arg, complaint)
 	default:
 		p.complain("%s", complaint)
@@ -201,7 +204,7 @@ func (p *parser) unknown(arg, llvmComplaint string) {
 	if strings.HasPrefix(name, "e") {
 		p.refuse("e", "may not occur within a group!")
 	}
-	p.complain("Unknown command line argument '%s'.  Try: '%s --help'", arg, p.path)
+	p.complain("%s '%s'.  Try: '%s --help'", unknownOption, arg, p.path)
 
 	var candidates []string
 	for _, f := range p.flags() {
