@@ -6,12 +6,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mlirjit/mlirjit/internal/driver"
 	"github.com/mlirjit/mlirjit/internal/protocol"
+	"github.com/mlirjit/mlirjit/internal/standalone"
 )
 
 type buildCommand struct {
-	compile compileFlags
-	output  string
+	compile   compileFlags
+	output    string
+	shared    bool
+	libraries []string
 }
 
 func newBuildCommand() *cobra.Command {
@@ -20,33 +24,67 @@ func newBuildCommand() *cobra.Command {
 		Use:   "build FILE -o OUT",
 		Short: "Compile a module to a file",
 		Long: `Build writes a Program: a file that run, bench, audit and the Go library take in place of the source, on
-a machine with no compiler. It uses all that this CPU has, unless --cpu names another.`,
+a machine with no compiler. It uses all that this CPU has, unless --cpu names another.
+
+With --shared it writes a shared library and, beside it, a C header, for programs that do not use mlirjit.`,
 		Example: `  mlirjit build net.mlir -o net.mjit --cpu x86-64-v3
-  mlirjit run net.mjit --arg x.npy`,
+  mlirjit run net.mjit --arg x.npy
+  mlirjit build kernels.mlir --shared -o libkernels.so`,
 		RunE: func(_ *cobra.Command, args []string) error { return b.run(args) },
 	}
 	cmd.Flags().StringVarP(&b.output, "output", "o", "", "the `file` to write")
 	_ = cmd.MarkFlagRequired("output")
+	cmd.Flags().BoolVar(&b.shared, "shared", false, "write a standalone shared library and its C header")
+	cmd.Flags().StringArrayVar(&b.libraries, "lib", nil, "with --shared, link to the library at this `path`; may be repeated")
 	b.compile.add(cmd)
 	return cmd
 }
 
 func (b *buildCommand) run(args []string) error {
+	emit, outputs := protocol.EmitProgram, []string{b.output}
+	if b.shared {
+		emit, outputs = protocol.EmitStandalone, append(outputs, standalone.HeaderPath(b.output))
+	} else if len(b.libraries) > 0 {
+		return usagef("--lib is for --shared: a Program gets its libraries from mlirjit run --lib")
+	}
 	in, err := readInput(args)
 	if err != nil {
 		return err
 	}
-	if sameFile(in.path, b.output) {
-		return usagef("-o %s would overwrite the source", b.output)
+	for _, path := range outputs {
+		if sameFile(in.path, path) {
+			return usagef("writing %s would overwrite the source", path)
+		}
+		if err := checkWritable(path); err != nil {
+			return err
+		}
 	}
-	if err := checkWritable(b.output); err != nil {
+	result, err := b.compile.compile(in, emit)
+	switch {
+	case err != nil:
 		return err
+	case b.shared:
+		return b.writeShared(result)
+	default:
+		return replaceFiles(fileOfBytes(b.output, result.Payload))
 	}
-	result, err := b.compile.compile(in, protocol.EmitProgram)
+}
+
+func (b *buildCommand) writeShared(compiled *driver.Result) error {
+	module := standalone.Module{
+		Object:    compiled.Payload,
+		Functions: compiled.Functions,
+		Device:    b.compile.options.Device,
+		Libraries: b.libraries,
+	}
+	interrupt := newInterrupt()
+	interrupt.catch()
+	library, header, err := standalone.Build(interrupt.ctx, module, b.output)
+	interrupt.release()
 	if err != nil {
 		return err
 	}
-	return replaceFiles(fileOfBytes(b.output, result.Payload))
+	return replaceFiles(fileOfBytes(b.output, library), fileOfBytes(standalone.HeaderPath(b.output), header))
 }
 
 func fileOfBytes(path string, data []byte) newFile {

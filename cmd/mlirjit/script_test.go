@@ -34,6 +34,12 @@ func TestScripts(t *testing.T) {
 			env.Setenv("MLIRJIT_CACHE", filepath.Join(env.WorkDir, ".cache"))
 			return nil
 		},
+		Condition: func(name string) (bool, error) {
+			if name != "perf" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return exec.Command("perf", "record", "-o", "-", "true").Run() == nil, nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"ends": ends, "resave": resave, "patch": patch},
 	})
 }
