@@ -42,29 +42,38 @@ func publicAPI(t *testing.T) (lines []string) {
 		must(t, format.Node(&out, token.NewFileSet(), node))
 		return strings.Join(strings.Fields(out.String()), " ")
 	}
+	add := func(name *ast.Ident, line string) {
+		if name.IsExported() {
+			lines = append(lines, line)
+		}
+	}
 	describe := func(keyword token.Token, spec ast.Spec) {
-		if named, ok := spec.(*ast.TypeSpec); ok {
-			if record, ok := named.Type.(*ast.StructType); ok {
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			if record, ok := spec.Type.(*ast.StructType); ok && spec.Name.IsExported() {
 				for _, field := range record.Fields.List {
 					for _, name := range field.Names {
-						lines = append(lines, "field "+named.Name.Name+"."+name.Name+" "+text(field.Type))
+						add(name, "field "+spec.Name.Name+"."+name.Name+" "+text(field.Type))
 					}
 				}
-				named.Type = ast.NewIdent("struct")
+				spec.Type = ast.NewIdent("struct")
+			}
+			add(spec.Name, "type "+text(spec))
+		case *ast.ValueSpec:
+			if keyword == token.VAR {
+				spec.Values = nil
+			}
+			for _, name := range spec.Names {
+				add(name, keyword.String()+" "+text(spec))
 			}
 		}
-		if value, ok := spec.(*ast.ValueSpec); ok && keyword == token.VAR {
-			value.Values = nil
-		}
-		lines = append(lines, keyword.String()+" "+text(spec))
 	}
 	for _, name := range check(build.ImportDir(".", 0))(t).GoFiles {
 		file := check(parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution))(t)
-		ast.FileExports(file)
 		for _, decl := range file.Decls {
 			switch decl := decl.(type) {
 			case *ast.FuncDecl:
-				if decl.Recv == nil || ast.IsExported(strings.TrimPrefix(text(decl.Recv.List[0].Type), "*")) {
+				if decl.Name.IsExported() && (decl.Recv == nil || ast.IsExported(strings.TrimPrefix(text(decl.Recv.List[0].Type), "*"))) {
 					decl.Body = nil
 					lines = append(lines, text(decl))
 				}

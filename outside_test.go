@@ -51,7 +51,7 @@ note 2
 [[2 2]: [8 12 18 26]]
 [[4]: [2 3 5 7]]
 [0 9 1 9 2]
-&mlirjit.TrapError{Message:"it was false", Place:"program.mlir:67:3"}
+&mlirjit.TrapError{Message:"it was false", Place:"program.mlir:65:3"}
 LLVM is mapped: false
 note 2
 note 1

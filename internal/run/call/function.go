@@ -65,7 +65,7 @@ type buffer struct {
 
 // NewFrame returns a Frame that reads the arguments from, and writes the results to, whatever places holds at the time.
 func (f *Function) NewFrame(places []unsafe.Pointer) *Frame {
-	frame := &Frame{Function: f, places: places, words: make([]uint64, f.signature.words)}
+	frame := &Frame{Function: f, places: places, words: make([]uint64, f.words)}
 	if !f.plain {
 		frame.buffers = make([]buffer, len(f.slots))
 	}
