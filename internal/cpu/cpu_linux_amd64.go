@@ -35,7 +35,8 @@ const (
 	edx
 )
 
-var leaves = sync.OnceValue(func() (all [leafCount]C.struct_cpuid_feature) {
+var leaves = sync.OnceValue(func() *[leafCount]C.struct_cpuid_feature {
+	all := new([leafCount]C.struct_cpuid_feature)
 	for i := range all {
 		all[i] = *C.__x86_get_cpuid_feature_leaf(C.uint(i))
 	}
@@ -44,7 +45,7 @@ var leaves = sync.OnceValue(func() (all [leafCount]C.struct_cpuid_feature) {
 
 // Identity differs between processors for which the compiler may generate different code.
 func Identity() []byte {
-	all := leaves()
+	all := *leaves()
 	all[leaf1].cpuid_array[ebx] = 0 // the number of the core that was asked
 	var identity []byte
 	for _, leaf := range all {
@@ -65,7 +66,7 @@ type feature struct {
 }
 
 func lacks(name string) bool {
-	for _, f := range features {
+	for _, f := range &features {
 		if f.name != name {
 			continue
 		}
