@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -27,7 +28,15 @@ type Image struct {
 	// a second use of the name with this object.
 	descriptor int
 	file       fileID
+	// memory is set, in place of those, for an image that the loader does not know.
+	memory []byte
 }
+
+// loaderImages counts the images that the system's loader has mapped. It walks all its objects for each one that it opens
+// or closes, so past this many an image is mapped without it if it can be. Debuggers and profilers do not see those.
+var loaderImages atomic.Int64
+
+const crowded = 256
 
 // Map maps a Program. With fromFile it maps Program.Path if it can, so that profilers find the code.
 func Map(program *artifact.Program, fromFile bool) (*Image, error) {
@@ -38,6 +47,12 @@ func Map(program *artifact.Program, fromFile bool) (*Image, error) {
 	image := &Image{Size: layout.size}
 	if fromFile && image.mapFile(program) {
 		return image, nil
+	}
+	if loaderImages.Load() >= crowded {
+		if image.memory = mapDirectly(program, layout); image.memory != nil {
+			image.Base = unsafe.Pointer(&image.memory[0])
+			return image, nil
+		}
 	}
 	if err := image.mapCopy(program.Bytes); err != nil {
 		return nil, fmt.Errorf("mapping the Program: %w", err)
@@ -106,6 +121,7 @@ func (i *Image) open(descriptor int) error {
 	if err != nil {
 		return err
 	}
+	loaderImages.Add(1)
 	i.handle, i.descriptor, i.Base = handle, descriptor, handle.Base()
 	return nil
 }
@@ -122,6 +138,11 @@ func (i *Image) Bind(slots []artifact.Slot, address unsafe.Pointer) {
 
 // Unmap ends the image.
 func (i *Image) Unmap() {
+	if i.memory != nil {
+		_ = unix.Munmap(i.memory)
+		return
+	}
+	loaderImages.Add(-1)
 	i.handle.Close(nil)
 	_ = unix.Close(i.descriptor)
 	if i.file != (fileID{}) {

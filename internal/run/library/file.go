@@ -41,6 +41,8 @@ type file struct {
 	threadDestructors bool
 }
 
+var errCutShort = errors.New("invalid ELF header, or the file was cut short")
+
 const bindGNUUnique = elf.STB_LOOS
 
 func inspect(path string) (file, error) {
@@ -52,7 +54,7 @@ func inspect(path string) (file, error) {
 	// The loader would map what is missing, and die of SIGBUS.
 	for _, segment := range object.Progs {
 		if segment.Off+segment.Filesz > uint64(size) {
-			return file{}, errNotLibrary
+			return file{}, errCutShort
 		}
 	}
 	var f file
@@ -73,8 +75,6 @@ func inspect(path string) (file, error) {
 	return f, nil
 }
 
-var errNotLibrary = errors.New("not a shared library, or one that was cut short")
-
 func openELF(path string) (object *elf.File, size int64, done func(), err error) {
 	source, err := os.Open(path)
 	if err != nil {
@@ -85,11 +85,14 @@ func openELF(path string) (object *elf.File, size int64, done func(), err error)
 	if err == nil {
 		object, err = elf.NewFile(source)
 	}
-	if err != nil || object.Type != elf.ET_DYN {
-		done()
-		return nil, 0, nil, errNotLibrary
+	if err == nil {
+		return object, info.Size(), done, nil
 	}
-	return object, info.Size(), done, nil
+	done()
+	if _, invalid := errors.AsType[*elf.FormatError](err); invalid {
+		return nil, 0, nil, errors.New("invalid ELF header")
+	}
+	return nil, 0, nil, errCutShort
 }
 
 // eachSymbol visits the dynamic symbols. elf.File.DynamicSymbols would allocate for each of a large library's.

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/mlirjit/mlirjit/internal/run/native"
 	"github.com/mlirjit/mlirjit/internal/run/report"
 )
 
@@ -186,6 +187,9 @@ func (m *Module) endThread(how ending) {
 }
 
 func (m *Module) closeLibraries() {
+	if len(m.options.Libraries) > 0 {
+		native.OrphanThreads()
+	}
 	stayed := m.libraries.Close()
 	m.account.update(func(r *report.Report) { r.Libraries = stayed })
 }

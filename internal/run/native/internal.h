@@ -25,6 +25,10 @@ int mlirjit_own_thread_start(mlirjit_module *, const char *name);
 mlirjit_failure *mlirjit_own_thread_run(mlirjit_module *, void (*function)(void *), void *argument);
 void mlirjit_own_thread_join(mlirjit_module *);
 
+// orphans_linux.c
+void mlirjit_adopt_threads(const char *name);
+void mlirjit_orphan_threads(void);
+
 // handlers_linux.c
 int mlirjit_atexit(void (*function)(void *));
 int mlirjit_cxa_atexit(void (*function)(void *), void *argument);

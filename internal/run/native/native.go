@@ -91,6 +91,7 @@ func (m *Module) StartThread(name string) error {
 	if errno := C.mlirjit_own_thread_start(m.c, text); errno != 0 {
 		return fmt.Errorf("starting the module's thread: %w", syscall.Errno(errno))
 	}
+	C.mlirjit_adopt_threads(text)
 	return nil
 }
 
@@ -102,6 +103,9 @@ func (m *Module) JoinThread() { C.mlirjit_own_thread_join(m.c) }
 
 // LeaveThread is JoinThread for a thread that is in a call which will never end.
 func (m *Module) LeaveThread() { m.c.own_thread = nil }
+
+// OrphanThreads says that libraries are about to unload under any threads that they left running.
+func OrphanThreads() { C.mlirjit_orphan_threads() }
 
 // Inside reports whether the module has frames on the calling thread.
 func (m *Module) Inside() bool { return bool(C.mlirjit_is_inside(m.c)) }

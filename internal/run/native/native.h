@@ -47,6 +47,10 @@ typedef struct {
 // Starts a thread, to be joined through its id, and returns 0 or an errno. The struct must stay where it is.
 int mlirjit_thread_start(mlirjit_thread *, void (*function)(void *), void *argument);
 
+// For a command's handler of SIGSEGV. If a library left this thread running and the fault comes of that library having
+// been unloaded, it does not return: the thread sleeps for good, and the module's report lists it.
+void mlirjit_park_if_orphaned(uintptr_t fault_address, uintptr_t pc);
+
 // The most threads that the module may use for parallel work, the caller's among them.
 int mlirjit_thread_limit(const mlirjit_module *);
 

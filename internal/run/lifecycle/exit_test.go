@@ -1,0 +1,117 @@
+package lifecycle
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mlirjit/mlirjit/internal/artifact"
+)
+
+const childVariable = "MLIRJIT_TEST_CHILD"
+
+// childJob is a process that loads a Program, calls its function "run", and ends through Exit without closing it.
+type childJob struct {
+	Program               string
+	Libraries             []string
+	OwnThread, EndProcess bool
+	Close                 bool
+}
+
+func childMain(encoded string) {
+	check := func(err error) {
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			Exit(99)
+		}
+	}
+	var job childJob
+	check(json.Unmarshal([]byte(encoded), &job))
+	file, err := os.ReadFile(job.Program)
+	check(err)
+	program, err := artifact.Decode(file)
+	check(err)
+	m, err := Load(program, Options{Libraries: job.Libraries, OwnThread: job.OwnThread, EndProcess: job.EndProcess, Threads: 2})
+	check(err)
+	_, err = try(m, "run")
+	check(err)
+	if job.Close {
+		check(m.Close())
+	}
+	Exit(0)
+}
+
+func (f fixture) runChild(program *artifact.Program, job childJob) (status int, output string) {
+	f.Helper()
+	job.Program = f.path("program")
+	encoded, err := json.Marshal(job)
+	if err = errors.Join(err, os.WriteFile(job.Program, program.Bytes, 0o600)); err != nil {
+		f.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, os.Args[0])
+	cmd.Env = append(os.Environ(), childVariable+"="+string(encoded))
+	bytes, _ := cmd.CombinedOutput()
+	return cmd.ProcessState.ExitCode(), string(bytes)
+}
+
+func TestEndsOfTheProcess(t *testing.T) {
+	f := newFixture(t)
+	a := f.hookLibrary("a", `
+		SAYS(a_handler,)
+		void start(void) { atexit(a_handler); }
+		void quit(void) { exit(4); }
+		void through(void (*f)(void)) { f(); say("BAD|"); }
+		static void *leave(void *unused) { (void)unused; exit(5); }
+		void quit_elsewhere(void) { pthread_t t; pthread_create(&t, 0, leave, 0); pthread_join(t, 0); }`)
+	pinned := f.hookLibrary("p", "", "-Wl,-z,nodelete")
+	const common = `
+		#include <sys/wait.h>
+		void start(void), quit(void), through(void (*)(void)), quit_elsewhere(void);
+		void mlirAsyncRuntimeExecute(void *, void (*)(void)), mlirAsyncRuntimeAwaitToken(void *), *mlirAsyncRuntimeCreateToken(void);
+		SAYS(handler,) SAYS(last, __attribute__((destructor(200))))
+		static void stop(void) { abort(); }
+		static void leave(void) { exit(6); }
+	`
+	const whole = "handler last a_destroy a_down a_handler"
+	const unfinished = "handler last a_destroy a_handler a_down"
+	for name, c := range map[string]struct {
+		source, said, output string
+		status               int
+		job                  childJob
+	}{
+		"Exit":                 {source: `void run(void) { atexit(handler); start(); printf("kept"); }`, said: whole, output: "kept"},
+		"a library exits":      {source: `void run(void) { atexit(handler); start(); quit(); }`, said: whole, status: 4},
+		"its thread exits":     {source: `void run(void) { start(); atexit(handler); quit_elsewhere(); }`, said: unfinished, status: 5},
+		"exit under a library": {source: `void run(void) { atexit(handler); start(); through(leave); }`, said: whole, status: 6},
+		"exit ends it":         {source: `void run(void) { atexit(handler); start(); leave(); }`, said: whole, status: 6, job: childJob{EndProcess: true}},
+		"a constructor exits":  {source: `UP static void up(void) { atexit(handler); start(); quit(); }`, said: whole, status: 4},
+		"a destructor exits":   {source: `DOWN static void down(void) { quit(); } void run(void) { atexit(handler); start(); }`, said: whole, status: 4, job: childJob{Close: true}},
+		"exit inside exit":     {source: `DOWN static void down(void) { through(leave); } void run(void) { atexit(handler); start(); quit(); }`, said: whole, status: 6},
+		"exit inside Exit":     {source: `DOWN static void down(void) { quit(); } void run(void) { atexit(handler); start(); }`, said: whole, status: 4},
+		"a task exits": {
+			source: `void run(void) { atexit(handler); start(); mlirAsyncRuntimeExecute(0, quit); mlirAsyncRuntimeAwaitToken(mlirAsyncRuntimeCreateToken()); }`,
+			said:   unfinished, status: 4,
+		},
+		"a forked child exits": {source: `void run(void) { if (!fork()) quit(); wait(0); atexit(handler); start(); }`, said: "a_down " + whole},
+		"trap under a library": {source: `void run(void) { printf("kept"); through(stop); }`, output: "keptmlirjit: the module called abort\n", status: 134},
+		"trap ends it":         {source: `void run(void) { printf("kept"); stop(); }`, output: "keptmlirjit: the module called abort\n", status: 134, job: childJob{EndProcess: true}},
+		"a pinned library":     {source: `void run(void) {}`, said: "p_up p_init last a_destroy a_down p_destroy p_down", job: childJob{Libraries: []string{pinned}, Close: true}},
+	} {
+		program := f.program(common + c.source)
+		c.job.Libraries = append([]string{a}, c.job.Libraries...)
+		for _, c.job.OwnThread = range []bool{false, true} {
+			status, output := f.runChild(program, c.job)
+			if said, want := f.heard(), strings.TrimSpace("a_up a_init "+c.said); status != c.status || output != c.output || said != want {
+				t.Errorf("%s, own thread %t: status %d, printed %q, said %q\nwant %d, %q, %q", name, c.job.OwnThread, status, output, said, c.status, c.output, want)
+			}
+		}
+	}
+}

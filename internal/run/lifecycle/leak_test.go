@@ -1,0 +1,144 @@
+package lifecycle
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"github.com/mlirjit/mlirjit/internal/artifact"
+	"github.com/mlirjit/mlirjit/internal/run/report"
+)
+
+func countDescriptors() int {
+	entries, _ := os.ReadDir("/proc/self/fd")
+	return len(entries)
+}
+
+// countCode counts the executable mappings. Others come and go with Go's heap and threads.
+func countCode() int {
+	maps, _ := os.ReadFile("/proc/self/maps")
+	return bytes.Count(maps, []byte(" r-xp "))
+}
+
+const counterSource = `static int64_t count, *volatile place = &count; int64_t next(void) { return ++*place; } void stop(void) { abort(); }`
+
+func TestCyclesLeaveNothing(t *testing.T) {
+	f := newFixture(t)
+	a := f.library("a", `
+		static pthread_t worker; static sem_t stop;
+		static void *serve(void *unused) { while (sem_wait(&stop)) {} return unused; }
+		UP static void up(void) { sem_init(&stop, 0, 0); pthread_create(&worker, 0, serve, 0); }
+		DOWN static void down(void) { sem_post(&stop); pthread_join(worker, 0); }`)
+	program := f.program(counterSource)
+	var descriptors, code int
+	for i := range 300 {
+		m := f.load(program, Options{Libraries: []string{a}, OwnThread: true})
+		f.wantResult(m, 1, "next")
+		f.close(m)
+		if i == 0 {
+			descriptors, code = countDescriptors(), countCode()
+		}
+		if i%50 == 0 {
+			f.wantThreads(m, 0, 0)
+		}
+	}
+	if d, c := countDescriptors(), countCode(); d > descriptors || c > code {
+		t.Errorf("descriptors went from %d to %d, and code mappings from %d to %d", descriptors, d, code, c)
+	}
+}
+
+func TestManyLiveModulesShareNothing(t *testing.T) {
+	f := newFixture(t)
+	program := f.program(counterSource)
+	threadLocal := f.program(`static __thread int64_t count = 41; int64_t next(void) { return ++count; }`)
+	descriptors, code := countDescriptors(), countCode()
+	modules := make([]*Module, 1500)
+	for i := range modules {
+		modules[i] = f.load(program, Options{})
+		f.wantResult(modules[i], 1, "next")
+	}
+	last := f.load(threadLocal, Options{OwnThread: true})
+	f.wantResult(last, 42, "next")
+	f.close(last)
+	if open := countDescriptors() - descriptors; open > 500 {
+		t.Errorf("they hold %d descriptors", open)
+	}
+	for _, m := range modules {
+		f.wantResult(m, 2, "next")
+		_, err := try(m, "stop")
+		f.wantError(err, "the module called abort")
+		f.close(m)
+	}
+	// The first trap loads the unwinder.
+	if d, c := countDescriptors(), countCode(); d > descriptors || c > code+1 {
+		t.Errorf("descriptors went from %d to %d, and code mappings from %d to %d", descriptors, d, code, c)
+	}
+}
+
+func TestFromFile(t *testing.T) {
+	f := newFixture(t)
+	program, other := *f.program(counterSource), f.program(`int64_t next(void) { return 0; }`)
+	program.Path = f.path("program")
+	for _, content := range []*artifact.Program{&program, other} {
+		if err := os.WriteFile(program.Path, content.Bytes, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		first, second := f.load(&program, Options{FromFile: true}), f.load(&program, Options{FromFile: true})
+		f.wantResult(first, 1, "next")
+		f.wantResult(second, 1, "next")
+		if isMapped(program.Path) != (content == &program) {
+			t.Errorf("the file is mapped: %t", isMapped(program.Path))
+		}
+		f.close(first)
+		f.close(second)
+	}
+}
+
+func TestAuditFindsHeapBlocks(t *testing.T) {
+	f := newFixture(t)
+	m := f.load(f.program(`
+		void *volatile sink;
+		void *run(int64_t count) {
+			#pragma nounroll
+			while (count--) sink = malloc(100);
+			sink = calloc(2, 4);
+			sink = realloc(sink, 64);
+			void *kept = sink;
+			free(sink = aligned_alloc(64, 64));
+			sink = kept;
+			return malloc(5);
+		}`), Options{Audit: true})
+	result := f.call(m, "run", 3)
+	m.Free(*(*unsafe.Pointer)(unsafe.Pointer(&result)))
+	f.close(m)
+	blocks := m.Report().Blocks
+	if !slices.EqualFunc(blocks, []report.Blocks{{Count: 3, Bytes: 300}, {Count: 1, Bytes: 64}}, func(got, want report.Blocks) bool {
+		return got.Count == want.Count && got.Bytes == want.Bytes && got.Caller != 0
+	}) {
+		t.Errorf("the blocks are %+v", blocks)
+	}
+}
+
+func TestThreadsThatOutliveTheModule(t *testing.T) {
+	f := newFixture(t)
+	const starter = `
+		static void *idle(void *name) { if (name) pthread_setname_np(pthread_self(), name); for (;;) usleep(1000); return 0; }
+		static void start_idle(const char *name) { pthread_t t; pthread_create(&t, 0, idle, (void *)name); }`
+	a := f.library("a", starter+`UP static void up(void) { start_idle(0); start_idle("renamed"); }`, "-Wl,-z,nodelete")
+	m := f.load(f.program(`void run(void) {}`), Options{Libraries: []string{a}, OwnThread: true, Audit: true})
+	f.close(m)
+	f.eventually("both threads are reported", func() bool {
+		threads := m.Report().Threads
+		return len(threads) == 2 && threads[1].Name == "renamed"
+	})
+
+	b := f.hookLibrary("b", "")
+	m = f.load(f.program(starter+`void run(void) { start_idle(0); }`), Options{Libraries: []string{b}, OwnThread: true})
+	f.call(m, "run")
+	f.close(m)
+	if r := m.Report(); len(r.Threads) != 1 || r.CodeKept == "" || !codeIsMapped(m) || !isMapped(b) {
+		t.Errorf("the report is %+v", r)
+	}
+}
