@@ -84,7 +84,7 @@ func covers(out operand, buffer mlir.Value) bool {
 }
 
 func (k kernels) replace(s *structured) {
-	at := newSite(k.library)
+	at := newSite(k.library, s.op)
 	nest := kernel.Nest{Results: s.results}
 	for loop := range s.loops {
 		nest.Extents = append(nest.Extents, at.size(s.bound(loop)))
@@ -117,7 +117,7 @@ func (k kernels) replace(s *structured) {
 
 // splice puts a site in front of op, and the functions that it is first to call into the module, at op's location.
 func (k kernels) splice(at *site, op mlir.Op) {
-	at.spliceBefore(op)
+	op.Splice(at.Text(), at.inputs...)
 	if text := k.library.TakeDefinitions(); text != "" {
 		k.Module.Append(text, op.Location())
 	}

@@ -3,6 +3,7 @@ package tune
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/compile/mlir"
 	"github.com/mlirjit/mlirjit/internal/compile/tune/kernel"
@@ -14,9 +15,14 @@ type site struct {
 	inputs []mlir.Value
 }
 
-func newSite(library *kernel.Library) *site { return &site{Builder: library.Site()} }
-
-func (s *site) spliceBefore(op mlir.Op) { op.Splice(s.Text(), s.inputs...) }
+// newSite starts the code that is to do op's work.
+func newSite(library *kernel.Library, op mlir.Op) *site {
+	purpose := strings.TrimPrefix(op.Name(), op.Dialect()+".")
+	if function := op.Enclosing("func.func", "llvm.func", "async.func"); !function.IsNull() {
+		purpose = function.Symbol() + "." + purpose
+	}
+	return &site{Builder: library.Site(purpose)}
+}
 
 // input is v's name in the site's text.
 func (s *site) input(v mlir.Value) string {

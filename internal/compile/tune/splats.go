@@ -34,7 +34,7 @@ func (k kernels) fillSplatsLazily() {
 			return fmt.Sprintf("llvm.mlir.global internal @%s(0 : i64) : i64", flag)
 		})
 		for _, user := range uses {
-			at := newSite(k.library)
+			at := newSite(k.library, user)
 			buffer := at.Address(at.input(user.Result(0)), t.String(), elemOf(t), kernel.Int(0))
 			at.FillOnce(flag, buffer, t.Count(), constantOf(value, t))
 			k.splice(at, user.Next())

@@ -58,7 +58,7 @@ func approximateMath(u *stage.Unit) error {
 		if !t.IsVector() || len(t.Shape()) != 1 || !onHost(u, op) {
 			continue
 		}
-		s := newSite(library)
+		s := newSite(library, op)
 		if result, ok := s.Approximate(op.Name(), s.GivenVector(s.input(op.Operand(0)), elemOf(t), int(t.Count()))); ok {
 			s.Do("return %s : %s", result, t)
 			op.Rewrite(s.Text())

@@ -41,7 +41,9 @@ func (c contraction) write(b *Builder) {
 	threads := b.pick(b.less(cycles, Int(threadedCycles)),
 		func() []Value { return []Value{Int(1)} },
 		func() []Value { return []Value{b.min(b.threads(), b.div(cycles, Int(threadedCycles/2)))} })[0]
-	across, down := g.share(b, b.ceilDiv(threads, batch), tiles, panels)
+	// A few items more than there are threads would leave some threads with twice the work.
+	uneven := b.both(b.both(b.less(threads, batch), b.less(batch, b.Mul(threads, Int(4)))), b.less(b.roundDown(batch, threads), batch))
+	across, down := g.share(b, b.choose(uneven, Int(2), b.ceilDiv(threads, batch)), tiles, panels)
 	parts := []Value{batch, across, down}
 	shares := b.product(parts)
 	threads = b.min(threads, shares)
@@ -51,11 +53,9 @@ func (c contraction) write(b *Builder) {
 		b.parallel(threads, b.div(cycles, threads), func(b *Builder, thread Value) {
 			room := room.in(b, b.at(heap, i8, b.Mul(thread, room.bytes)))
 			b.each(b.part(shares, threads, thread, 1, shares), func(share Value) {
-				digits, p := b.digits(share, parts), c.origin()
-				for i, digit := range b.digits(digits[0], c.extents(c.batch)) {
-					p = c.step(b, p, c.batch[i], digit)
-				}
-				g.writeShare(b, p, room, b.part(tiles, down, digits[2], c.rows, g.sizeM), b.part(panels, across, digits[1], c.width, g.sizeN))
+				digits := b.digits(share, parts)
+				rows, columns := b.part(tiles, down, digits[2], c.rows, g.sizeM), b.part(panels, across, digits[1], c.width, g.sizeN)
+				g.writeShare(b, c.locate(b, c.batch, digits[0]), room, rows, columns)
 			})
 		})
 	})
@@ -90,8 +90,9 @@ func (g blocking) share(b *Builder, pieces, tiles, panels Value) (across, down V
 func (g *blocking) chooseBlocks(b *Builder) {
 	size, width := int64(g.elem.Size()), count(g.width)
 	near := b.less(b.Mul(g.sizeK, g.sizeN), Int(nearBytes/size+1))
+	asIfPacked := b.both(b.equal(g.bk.stride(), g.sizeN), b.equal(g.sizeN, width))
 	g.direct = b.both(b.both(truth(g.b.cast == nil && g.bk.linear()), g.bn.contiguous(b)),
-		b.either(near, b.less(g.sizeM, count(2*g.rows+1))))
+		b.either(b.either(near, asIfPacked), b.less(g.sizeM, count(2*g.rows+1))))
 	g.packsA = g.ak.linear() && g.am.linear() && g.am.stride().is(1) && !near.is(1) && g.guess(g.n) > g.width
 
 	// A narrow B leaves room for a deeper block.

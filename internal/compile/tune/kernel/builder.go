@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Library collects the functions that the kernels of one module need. Equal functions are kept once.
@@ -31,14 +32,22 @@ func (l *Library) TakeDefinitions() string {
 	return l.pending.String()
 }
 
-// Site starts a piece of straight-line code, to stand among the module's own ops.
-func (l *Library) Site() *Builder { return newBuilder(l, "") }
+// Site starts a piece of straight-line code, to stand among the module's own ops. The functions that it calls have
+// purpose in their names, for profiles and backtraces.
+func (l *Library) Site(purpose string) *Builder {
+	return newBuilder(l, "", strings.Map(func(r rune) rune {
+		if r == '.' || r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, purpose))
+}
 
 // define returns the name of the function that has this text after its name.
 func (l *Library) define(family, text string) string {
 	name, seen := l.names[family+text]
 	if !seen {
-		name = fmt.Sprintf("%s.k%d", family, len(l.names))
+		name = fmt.Sprintf("%s.%d", family, len(l.names))
 		for l.taken(name) {
 			name += "_"
 		}
@@ -60,6 +69,7 @@ func (l *Library) declare(name, signature string) {
 type Builder struct {
 	Target
 	library *Library
+	purpose string
 	// tag keeps a function's names apart from those that a site is given.
 	tag             string
 	entry, code     strings.Builder
@@ -69,9 +79,9 @@ type Builder struct {
 	constants, pure map[string]Value
 }
 
-func newBuilder(library *Library, tag string) *Builder {
+func newBuilder(library *Library, tag, purpose string) *Builder {
 	return &Builder{
-		Target: library.target, library: library, tag: tag,
+		Target: library.target, library: library, tag: tag, purpose: purpose,
 		params: map[Value]string{}, constants: map[string]Value{}, pure: map[string]Value{},
 	}
 }
@@ -180,10 +190,10 @@ func (b *Builder) declare(values []Value) string {
 
 // outline makes a function of body and calls it. The function's first parameters receive leading.
 func (b *Builder) outline(family string, leading []Value, body func(f *Builder, leading []Value)) {
-	f := newBuilder(b.library, "v")
+	f := newBuilder(b.library, "v", b.purpose)
 	params := f.like(leading)
 	body(f, params)
-	name := b.library.define(family, fmt.Sprintf("(%s) attributes {no_inline} {\n%sreturn\n}",
+	name := b.library.define(family+"."+b.purpose, fmt.Sprintf("(%s) {\n%sreturn\n}",
 		f.declare(append(params, f.captured...)), f.Text()))
 	names, types := b.list(append(leading, f.captured...))
 	b.Do("func.call @%s(%s) : (%s) -> ()", name, names, types)

@@ -100,15 +100,6 @@ func (c contraction) adjoins(o Operand, outer, inner int) bool {
 	return step.known() && extent.known() && o.Strides[outer].is(step.n*extent.n)
 }
 
-// guess is the number of points of loops, or a large one if that is not known.
-func (c contraction) guess(loops []int) int {
-	total := int64(1)
-	for _, loop := range loops {
-		total = min(total*min(c.Extents[loop].or(1<<20), 1<<30), 1<<30)
-	}
-	return int(total)
-}
-
 // chooseTile fills the registers with the tile, less those for a row of B and a scalar of A.
 func (c *contraction) chooseTile(t Target) {
 	lanes, m := t.lanes(c.elem), c.guess(c.m)

@@ -2,6 +2,12 @@ package kernel
 
 import "slices"
 
+const (
+	largePoints = 1 << 16
+	// maxUnrolled is the size of the largest window of a convolution or a pooling that is written out.
+	maxUnrolled = 9
+)
+
 // Nest is a perfect loop nest that reads and writes its operands at linear offsets: a structured op on buffers.
 type Nest struct {
 	Extents []Value
@@ -184,12 +190,17 @@ func (n *Nest) step(b *Builder, p point, loop int, by Value) point {
 // digits splits an index into the flattened extents, outermost first.
 func (b *Builder) digits(index Value, extents []Value) []Value {
 	digits := make([]Value, len(extents))
-	for i := len(extents) - 1; i > 0; i-- {
+	// A digit whose outer extents are all 1 needs no division.
+	first := max(0, slices.IndexFunc(extents, func(extent Value) bool { return !extent.is(1) }))
+	for i := range first {
+		digits[i] = Int(0)
+	}
+	for i := len(extents) - 1; i > first; i-- {
 		rest := b.div(index, extents[i])
 		digits[i], index = b.sub(index, b.Mul(rest, extents[i])), rest
 	}
 	if len(digits) > 0 {
-		digits[0] = index
+		digits[first] = index
 	}
 	return digits
 }
@@ -214,9 +225,37 @@ func (n *Nest) visit(b *Builder, loops []int, p point, state []Value, body func(
 	if len(loops) == 0 {
 		return body(p, state)
 	}
-	return b.foldAny(upTo(n.Extents[loops[0]]), state, func(i Value, state []Value) []Value {
+	turn := func(i Value, state []Value) []Value {
 		return n.visit(b, loops[1:], n.step(b, p, loops[0], i), state, body)
-	})
+	}
+	if !n.large() || n.guess(loops) > maxUnrolled {
+		return b.foldAny(upTo(n.Extents[loops[0]]), state, turn)
+	}
+	for i := range n.Extents[loops[0]].n {
+		state = turn(Int(i), state)
+	}
+	return state
+}
+
+// guess is the number of points of loops, or a large one if that is not known.
+func (n *Nest) guess(loops []int) int {
+	total := int64(1)
+	for _, loop := range loops {
+		total = min(total*min(n.Extents[loop].or(1<<20), 1<<30), 1<<30)
+	}
+	return int(total)
+}
+
+// large reports whether the nest may be worth more code than the least that vectorises it.
+func (n *Nest) large() bool { return n.guess(n.loops(func(int) bool { return true })) >= largePoints }
+
+// locate gives the point that has this index among those of loops.
+func (n *Nest) locate(b *Builder, loops []int, index Value) point {
+	p := n.origin()
+	for i, digit := range b.digits(index, n.extents(loops)) {
+		p = n.step(b, p, loops[i], digit)
+	}
+	return p
 }
 
 // writePlain writes the loops as they stand, which is right for empty and overlapping operands.

@@ -15,6 +15,8 @@ type sweep struct {
 	reduction *reduction
 	// cycles is the time of one vector.
 	cycles int
+	// fresh is true unless the outputs hold a part of their terms already.
+	fresh Value
 }
 
 const (
@@ -22,14 +24,12 @@ const (
 	guessedExtent = 256
 	// taskVectors is the length of the pieces in which threads share the vector loop.
 	taskVectors = 1024
-	// streamBytes is the size of the largest output that may stay in the last cache beside its inputs.
-	streamBytes = 24 << 20
 	// maxPartials bounds the pieces of a reduction to one scalar. Their number never depends on the threads.
 	maxPartials = 64
 )
 
 func planSweep(n *Nest, t Target) sweep {
-	s := sweep{Nest: n, cycles: Cycles(n.Results)}
+	s := sweep{Nest: n, cycles: Cycles(n.Results), fresh: truth(true)}
 	if r, ok := asReduction(n.Results[0], n.firstOutput()); ok && len(n.Results) == 1 {
 		s.reduction = &r
 	}
@@ -102,8 +102,12 @@ func (s sweep) cover(lanes int) (widths []int) {
 	if !extent.known() {
 		return choices
 	}
-	if lanes > 4 && extent.n < 8*int64(lanes) {
-		choices = slices.Insert(choices, len(choices)-1, 4)
+	if s.large() {
+		for width := choices[0]; width > 2; width /= 2 {
+			choices = append(choices, width/2)
+		}
+		slices.Sort(choices)
+		slices.Reverse(choices)
 	}
 	left := extent.n
 	for _, width := range choices {
@@ -153,70 +157,10 @@ func (s sweep) write(b *Builder) {
 		s.writeTotal(b)
 	default:
 		b.parallel(b.product(s.extents(outer)), s.time(b, extent), func(b *Builder, task Value) {
-			p := s.origin()
-			for i, digit := range b.digits(task, s.extents(outer)) {
-				p = s.step(b, p, outer[i], digit)
-			}
+			p := s.locate(b, outer, task)
 			s.finish(b, p, s.gather(b, p, Int(0), extent, s.start(b, p, 0)))
 		})
 	}
-}
-
-// writeAcross writes the kernel in which each lane is a result.
-func (s sweep) writeAcross(b *Builder, outer []int) {
-	extent, widest := s.Extents[s.vector], int64(s.widths[0])
-	terms := int64(1)
-	for _, loop := range s.inner() {
-		terms = min(taskVectors, terms*min(taskVectors, s.Extents[loop].or(16)))
-	}
-	piece, loops := Int(widest*(taskVectors/terms)), append(outer, s.vector)
-	if i := slices.IndexFunc(outer, s.transposes); i >= 0 {
-		// Walk down a narrow column, so that the lines which the input's lanes lie in are used up.
-		piece, loops = Int(2*widest), append(slices.Delete(slices.Clone(loops), i, i+1), outer[i])
-	}
-	extents, place := s.extents(loops), slices.Index(loops, s.vector)
-	extents[place] = b.ceilDiv(extent, piece)
-
-	b.parallel(b.product(extents), s.time(b, b.min(piece, extent)), func(b *Builder, task Value) {
-		p, begin := s.origin(), Int(0)
-		for i, digit := range b.digits(task, extents) {
-			if i != place {
-				p = s.step(b, p, loops[i], digit)
-			} else if !extents[i].is(1) {
-				begin = b.Mul(digit, piece)
-			}
-		}
-		s.strips(b, begin, b.min(b.Add(begin, piece), extent), func(strip interval, width int) {
-			b.ifElse(s.streams(b, p, width), func() {
-				b.eachAny(strip, func(i Value) {
-					p := s.step(b, p, s.vector, i)
-					b.stream(s.advance(b, p, nil, width)[0], p[s.firstOutput()])
-				})
-				b.endStream()
-			}, func() {
-				b.eachAny(strip, func(i Value) { s.inOrder(b, s.step(b, p, s.vector, i), width) })
-			})
-		})
-	})
-}
-
-// streams is true if the row at p is best written past the caches: it is part of an output that is too large for them,
-// that is not read, and whose pages the system has not just cleared.
-func (s sweep) streams(b *Builder, p point, width int) Value {
-	out := s.Operands[s.firstOutput()]
-	if len(s.Results) > 1 || Reads(s.Results, s.firstOutput()) || len(s.loops(s.reduces)) > 0 || s.strided() ||
-		out.Untouched || !out.Strides[s.vector].is(1) || out.Elem == i1 || width*out.Elem.Size() < streamAlignment {
-		return truth(false)
-	}
-	large := b.less(count(streamBytes/out.Elem.Size()), b.product(s.Extents))
-	return b.both(b.both(large, b.less(Int(taskVectors-1), s.Extents[s.vector])), b.canStream(p[s.firstOutput()]))
-}
-
-// transposes reports whether an input that is strided along the vector loop is contiguous along loop.
-func (s sweep) transposes(loop int) bool {
-	return s.strided() && slices.ContainsFunc(s.Operands, func(o Operand) bool {
-		return o.Kind == Buffer && o.Strides[loop].is(1) && o.Strides[s.vector].or(cacheLine) >= int64(cacheLine/o.Elem.Size())
-	})
 }
 
 // writeTotal writes the reduction of everything to one scalar.
@@ -266,18 +210,17 @@ func (s sweep) inOrder(b *Builder, p point, lanes int) {
 	}))
 }
 
-// start gives the outputs' values before the nest has touched them.
+// start gives the values from which the outputs at p begin.
 func (s sweep) start(b *Builder, p point, lanes int) []Value {
 	state := make([]Value, len(s.Results))
 	for i := range state {
-		switch output := s.firstOutput() + i; {
-		case s.Start != nil:
-			state[i] = b.splat(*s.Start, lanes)
-		case Reads(s.Results, output):
-			state[i] = s.read(b, p, output, s.vector, lanes)
-		default:
-			state[i] = b.poison(s.Operands[output].Elem.computed(), lanes)
-		}
+		output := s.firstOutput() + i
+		state[i] = b.pick(b.both(truth(s.Start != nil), s.fresh), func() []Value { return []Value{b.splat(*s.Start, lanes)} }, func() []Value {
+			if Reads(s.Results, output) {
+				return []Value{s.read(b, p, output, s.vector, lanes)}
+			}
+			return []Value{b.poison(s.Operands[output].Elem.computed(), lanes)}
+		})[0]
 	}
 	return state
 }
