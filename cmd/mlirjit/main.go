@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/mlirjit/mlirjit/internal/arenas"
 	"github.com/mlirjit/mlirjit/internal/driver"
 	"github.com/mlirjit/mlirjit/internal/run/fault"
 	"github.com/mlirjit/mlirjit/internal/run/lifecycle"

@@ -46,19 +46,22 @@ func replaceFiles(files ...newFile) error {
 	}()
 	for _, file := range files {
 		old, _ := os.Stat(file.path)
-		if old != nil && !old.Mode().IsRegular() {
-			// A pipe or a device, such as /dev/stdout, must not be replaced.
-			if err := writeTo(file.path, 0, file.write); err != nil {
-				return cannot("write", file.path, err)
+		target, unresolved := filepath.EvalSymlinks(file.path)
+		stdout, _ := os.Stdout.Stat()
+		var err error
+		switch {
+		case os.SameFile(old, stdout):
+			err = file.write(os.Stdout)
+		case old != nil && (!old.Mode().IsRegular() || unresolved != nil):
+			// A pipe, a device, or a file with no name that /dev/fd leads to, cannot be replaced.
+			err = writeTo(file.path, os.O_TRUNC, file.write)
+		default:
+			interrupt.catch()
+			next := stageFor(cmp.Or(target, file.path))
+			staged = append(staged, next)
+			if err = writeTo(next.temporary, os.O_CREATE|os.O_EXCL, file.write); err == nil && old != nil {
+				err = os.Chmod(next.temporary, old.Mode())
 			}
-			continue
-		}
-		interrupt.catch()
-		next := stageFor(file.path)
-		staged = append(staged, next)
-		err := writeTo(next.temporary, os.O_CREATE|os.O_EXCL, file.write)
-		if err == nil && old != nil {
-			err = os.Chmod(next.temporary, old.Mode())
 		}
 		if err := cmp.Or(err, interrupt.ctx.Err()); err != nil {
 			return cannot("write", file.path, err)
@@ -75,9 +78,6 @@ func replaceFiles(files ...newFile) error {
 type stagedFile struct{ temporary, target string }
 
 func stageFor(path string) stagedFile {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
 	return stagedFile{filepath.Join(filepath.Dir(path), fmt.Sprintf(".mlirjit-%x", rand.Uint64())), path}
 }
 
