@@ -20,6 +20,32 @@ const exitPatience = 5 * time.Second
 
 var watchExit sync.Once
 
+// live is the modules whose load has begun and whose teardown has not ended.
+var live struct {
+	sync.Mutex
+	modules map[*Module]bool
+	serial  uint64
+}
+
+func (m *Module) register() {
+	watchExit.Do(func() { native.WatchExit(exiting) })
+	live.Lock()
+	defer live.Unlock()
+	if live.modules == nil {
+		live.modules = map[*Module]bool{}
+	}
+	live.serial++
+	m.serial = live.serial
+	live.modules[m] = true
+}
+
+func (m *Module) unregister() {
+	m.down.Store(true)
+	live.Lock()
+	defer live.Unlock()
+	delete(live.modules, m)
+}
+
 // Flush writes out what C's streams have buffered.
 func Flush() error { return native.Flush() }
 
@@ -32,16 +58,14 @@ func Exit(code int) {
 
 // exiting runs on the thread that ends the process, before the exit handlers of libraries.
 func exiting() {
-	mapped.Lock()
-	live := slices.Collect(maps.Keys(mapped.modules))
-	mapped.Unlock()
-	live = slices.DeleteFunc(live, func(m *Module) bool { return m.down.Load() })
-	slices.SortFunc(live, func(a, b *Module) int { return cmp.Compare(b.serial, a.serial) })
-	if len(live) > 0 {
+	live.Lock()
+	modules := slices.SortedFunc(maps.Keys(live.modules), func(a, b *Module) int { return cmp.Compare(b.serial, a.serial) })
+	live.Unlock()
+	if len(modules) > 0 {
 		// A destructor may call exit again.
 		native.WatchExit(exiting)
 	}
-	for _, m := range live {
+	for _, m := range modules {
 		m.exit()
 	}
 	library.DestroyRemaining()

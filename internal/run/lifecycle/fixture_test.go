@@ -15,6 +15,7 @@ import (
 	"github.com/mlirjit/mlirjit/internal/artifact"
 	"github.com/mlirjit/mlirjit/internal/driver"
 	"github.com/mlirjit/mlirjit/internal/protocol"
+	"github.com/mlirjit/mlirjit/internal/run/dl"
 	"github.com/mlirjit/mlirjit/internal/testenv"
 )
 
@@ -178,8 +179,8 @@ func isMapped(name string) bool {
 }
 
 func codeIsMapped(m *Module) bool {
-	program, _ := Locate(uintptr(m.image.Base))
-	return program == m.program
+	object, _ := dl.Holding(m.image.Base)
+	return object.Base == uintptr(m.image.Base) && strings.HasPrefix(object.Name, "/proc/")
 }
 
 // onEitherThread runs a test with and without a thread of the module's own.

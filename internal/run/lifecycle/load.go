@@ -58,7 +58,6 @@ func Load(program *artifact.Program, options Options) (*Module, error) {
 	m.work <- struct{}{}
 	defer func() { <-m.work }()
 	m.register()
-	watchExit.Do(func() { native.WatchExit(exiting) })
 	if err := m.load(); err != nil {
 		m.gate.shut.Store(true)
 		m.failures = append([]error{err}, m.failures...)
@@ -107,7 +106,6 @@ func (m *Module) mapImage() (err error) {
 		return err
 	}
 	m.native.SetImage(m.image.Base, m.image.Size)
-	m.register()
 	served := &service.Module{Program: m.program, Native: m.native, Base: m.image.Base, Record: m.account.record}
 	for _, create := range services {
 		if s := create(served); s != nil {

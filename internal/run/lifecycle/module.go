@@ -4,7 +4,6 @@ package lifecycle
 
 import (
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -85,40 +84,3 @@ func (h Hold) Release() { h.module.gate.leave(h.lane) }
 // Free frees a block that the module's malloc returned. The module must be held.
 func (m *Module) Free(block unsafe.Pointer) { m.native.FreeBlock(block) }
 
-// mapped is the modules whose load has begun and whose code has not gone.
-var mapped struct {
-	sync.Mutex
-	modules map[*Module]*image.Image
-	serial  uint64
-}
-
-func (m *Module) register() {
-	mapped.Lock()
-	defer mapped.Unlock()
-	if mapped.modules == nil {
-		mapped.modules = map[*Module]*image.Image{}
-	}
-	if m.serial == 0 {
-		mapped.serial++
-		m.serial = mapped.serial
-	}
-	mapped.modules[m] = m.image
-}
-
-func (m *Module) unregister() {
-	mapped.Lock()
-	defer mapped.Unlock()
-	delete(mapped.modules, m)
-}
-
-// Locate finds the module whose image holds a code address, and returns its Program and load address, or nil.
-func Locate(address uintptr) (*artifact.Program, uintptr) {
-	mapped.Lock()
-	defer mapped.Unlock()
-	for m, image := range mapped.modules {
-		if image != nil && address-uintptr(image.Base) < image.Size {
-			return m.program, uintptr(image.Base)
-		}
-	}
-	return nil, 0
-}

@@ -197,7 +197,7 @@ func (m *Module) closeLibraries() {
 func (m *Module) releaseCode(how ending, busy string) {
 	m.note("", m.native.Unreported())
 	m.account.close(m)
-	defer m.down.Store(true)
+	defer m.unregister()
 	if how != closing {
 		return
 	}
@@ -222,7 +222,6 @@ func (m *Module) unmap() {
 		m.account.keepCode("one of its threads or thread-exit handlers still runs")
 		return
 	}
-	m.unregister()
 	if m.image != nil {
 		m.image.Unmap()
 	}
