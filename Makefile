@@ -1,4 +1,6 @@
 PREFIX ?= /usr/local
+# Not every shell expands the tilde of PREFIX=~/.local.
+DESTINATION = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 NFPM := .tools/nfpm-v2.48.0
@@ -36,8 +38,8 @@ tree: build
 
 # Replaces files rather than writing into them, so that it is safe while they run.
 install: tree
-	mkdir -p '$(DESTDIR)$(PREFIX)'
-	cp -R --remove-destination dist/tree/. '$(DESTDIR)$(PREFIX)'
+	mkdir -p '$(DESTINATION)'
+	cp -R --remove-destination dist/tree/. '$(DESTINATION)'
 
 package: export MAINTAINER := $(MAINTAINER)
 package: tree $(NFPM)

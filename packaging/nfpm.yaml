@@ -13,8 +13,6 @@ depends:
   - binutils
   - libc6 (>= 2.36)
   - libgcc-s1
-  - libstdc++6 (>= 12)
-  - libxml2
   - libzstd1
   - zlib1g
 # For OpenMP programs, for MLIR's sparse tensor runtime, and for compiling HIP kernels.

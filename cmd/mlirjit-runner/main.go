@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	_ "github.com/mlirjit/mlirjit/internal/arenas"
 	"github.com/mlirjit/mlirjit/internal/run/fault"
 	"github.com/mlirjit/mlirjit/internal/run/lifecycle"
 	"github.com/mlirjit/mlirjit/internal/version"

@@ -34,8 +34,8 @@ type outcome struct {
 	Stdout, Stderr string
 }
 
-// hint is the line that only mlirjit-runner prints.
-var hint = regexp.MustCompile("(?m)^" + regexp.QuoteMeta(lowersNothing) + "\n")
+// unlike matches what must differ: a buffer's address, and the line that only mlirjit-runner prints.
+var unlike = regexp.MustCompile("base@ = 0x[0-9a-f]+|" + regexp.QuoteMeta(lowersNothing) + "\n")
 
 // same is the script command "same [<FILE] ARGS...". It runs the real mlir-runner, then mlirjit-runner under that name
 // twice, so that the second run meets the cache, and wants the same outcome each time. With "!" that must be a failure.
@@ -53,7 +53,7 @@ func same(ts *testscript.TestScript, fails bool, args []string) {
 		if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 			ts.Check(err)
 		}
-		return outcome{cmd.ProcessState.ExitCode(), stdout.String(), hint.ReplaceAllString(stderr.String(), "")}
+		return outcome{cmd.ProcessState.ExitCode(), unlike.ReplaceAllString(stdout.String(), ""), unlike.ReplaceAllString(stderr.String(), "")}
 	}
 	want := run(testenv.LLVM + "/bin/mlir-runner")
 	if fails != (want.Status != 0) {

@@ -125,7 +125,7 @@ func (v *invocation) account(outputs *outputs) (report.Report, error) {
 	prepared, err := call.Prepare(module, v.function, v.arguments)
 	if err == nil {
 		var results []call.Array
-		results, err = prepared.Adopt()
+		results, err = prepared.Copy()
 		outputs.setResults(results)
 	}
 	event.Duration = time.Since(event.Start)
