@@ -13,6 +13,18 @@ import (
 	"unicode"
 )
 
+// The starts of the functions' names. The code generator hands calls of the second kind to the module's threads.
+const (
+	serialFamily   = "mlirjit.tuned"
+	parallelFamily = "mlirjit.parallel.tuned"
+)
+
+// IsKernel reports whether a Library made the function of this name. Such code is in its final shape: LLVM's optimiser
+// would take milliseconds over it and gain nothing.
+func IsKernel(name string) bool {
+	return strings.HasPrefix(name, serialFamily+".") || strings.HasPrefix(name, parallelFamily+".")
+}
+
 // Library collects the functions that the kernels of one module need. Equal functions are kept once.
 type Library struct {
 	target  Target

@@ -106,6 +106,10 @@ func (c *contraction) chooseTile(t Target) {
 	vectors := min(t.registers/8, (c.guess(c.n)+lanes-1)/lanes)
 	// Each row also takes a general register for its place in A.
 	most := min(8, (t.registers-vectors-2)/vectors)
+	if vectors == 4 && m%4 == 0 && m*c.guess(c.n) <= 64*64 {
+		// Sixteen sums keep the units busy while all is in the first-level cache, and they compile sooner.
+		most = 4
+	}
 	tiles := (m + most - 1) / most
 	c.rows, c.width = (m+tiles-1)/tiles, vectors*lanes
 	if c.rows <= 2 {

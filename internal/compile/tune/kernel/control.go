@@ -110,7 +110,7 @@ func (b *Builder) parallel(tasks, cycles Value, body func(b *Builder, task Value
 		return
 	}
 	leading := []Value{b.toIndex(Int(0)), b.toIndex(tasks), b.toIndex(cycles)}
-	b.outline("mlirjit.parallel", leading, func(f *Builder, bounds []Value) {
+	b.outline(parallelFamily, leading, func(f *Builder, bounds []Value) {
 		f.eachAny(interval{f.fromIndex(bounds[0]), f.fromIndex(bounds[1]), Int(1)}, func(task Value) { body(f, task) })
 	})
 }

@@ -47,7 +47,7 @@ const (
 // Run writes a call of a kernel that does what the plain loops of n do.
 func (b *Builder) Run(n Nest) {
 	fast := n.simplified(b)
-	b.outline("mlirjit.tuned", nil, func(b *Builder, _ []Value) {
+	b.outline(serialFamily, nil, func(b *Builder, _ []Value) {
 		safe := truth(true)
 		for _, extent := range n.Extents {
 			safe = b.both(safe, b.less(Int(0), extent))

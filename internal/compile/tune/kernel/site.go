@@ -48,7 +48,7 @@ func (b *Builder) FillOnce(flag string, buffer Value, elements int64, value *Exp
 	// The size and the value are arguments, so that all buffers of a type share the code.
 	done, size := b.op(pointer, 0, "llvm.mlir.addressof @%s : !llvm.ptr", flag), b.constant(fmt.Sprint(elements), i64, 0)
 	start := b.constant(value.Text, value.Type.computed(), 0)
-	b.outline("mlirjit.tuned", nil, func(b *Builder, _ []Value) {
+	b.outline(serialFamily, nil, func(b *Builder, _ []Value) {
 		b.when(b.equal(b.effect(i64, 0, "llvm.load %s atomic acquire {alignment = 8 : i64} : !llvm.ptr -> i64", done), Int(0)), func() {
 			b.Run(Nest{
 				Extents: []Value{size},
