@@ -93,6 +93,8 @@ func explainRefusal(o *options, err error) error {
 			lines = append(lines, d.Location+": error: "+d.Message)
 		case refusal.Phase == protocol.PhaseTarget:
 			lines = append(lines, "Failed to create a TargetMachine for the host", d.Message)
+		case refusal.Phase == protocol.PhaseCodegen:
+			lines = append(lines, "error: "+d.Message)
 		default:
 			lines = append(lines, "Error: "+d.Message)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -22,6 +23,9 @@ func run(o *options, program *artifact.Program, entry *artifact.Function) error 
 		if libraries[i], err = filepath.Abs(name); err != nil {
 			return prefixed(err)
 		}
+	}
+	if slices.ContainsFunc(program.Imports, mayBeCXXRuntime) {
+		libraries = append(libraries, "libstdc++.so.6") // mlir-runner links it, so its users do not list it
 	}
 	var result string
 	var printErr error
@@ -46,6 +50,14 @@ func run(o *options, program *artifact.Program, entry *artifact.Function) error 
 		return prefixed(err)
 	}
 	return printErr
+}
+
+func mayBeCXXRuntime(symbol artifact.Import) bool {
+	name := symbol.Name
+	if strings.HasPrefix(name, "__cxa_") {
+		return !strings.Contains(name, "exit") && name != "__cxa_finalize" // those are the engine's
+	}
+	return strings.HasPrefix(name, "_Z") || strings.HasPrefix(name, "__gxx_") || name == "__dynamic_cast"
 }
 
 func explainLoad(program *artifact.Program, err error) error {
