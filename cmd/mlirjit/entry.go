@@ -40,7 +40,7 @@ func listFunctions(functions []artifact.Function) string {
 	}
 	lines := []string{"it has:"}
 	for _, fn := range functions[:min(len(functions), most)] {
-		lines = append(lines, fn.Name+fn.Signature.String())
+		lines = append(lines, fmt.Sprintf("%s%s", fn.Name, fn.Signature))
 	}
 	if len(functions) > most {
 		lines = append(lines, fmt.Sprintf("and %d more", len(functions)-most))

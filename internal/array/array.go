@@ -7,8 +7,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/mlirjit/mlirjit/internal/artifact"
 	"github.com/mlirjit/mlirjit/internal/bytesize"
 	"github.com/mlirjit/mlirjit/internal/run/call"
@@ -24,12 +22,9 @@ func allocate(a Array) (Array, error) {
 	if err != nil {
 		return a, err
 	}
-	memory, err := unix.Mmap(-1, 0, max(size, 1), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	if err != nil {
+	if a.Data, err = mapMemory(size); err != nil {
 		return a, fmt.Errorf("%s takes %s: %w", a.Type(), bytesize.Format(int64(size)), err)
 	}
-	adviseHugePages(memory)
-	a.Data = memory[:size]
 	return a, nil
 }
 
@@ -38,7 +33,7 @@ func (a Array) size() (int, error) {
 	size := uint64(a.Elem.Size())
 	for _, extent := range a.Shape {
 		high, low := bits.Mul64(size, uint64(max(extent, 1)))
-		if extent < 0 || high != 0 || low > math.MaxInt {
+		if extent < 0 || high != 0 || low > math.MaxInt/2 {
 			return 0, fmt.Errorf("no array can have the shape %v", a.Shape)
 		}
 		size = low

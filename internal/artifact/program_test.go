@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"reflect"
 	"strings"
@@ -93,7 +94,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		for _, fn := range program.Functions {
-			if fn.Signature.String() == "" {
+			if !strings.Contains(fmt.Sprint(fn.Signature), " -> ") {
 				t.Errorf("%s has no signature", fn.Name)
 			}
 		}

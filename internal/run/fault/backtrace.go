@@ -45,6 +45,11 @@ func (f frame) String() string {
 // printBacktrace takes the arguments that fault.h describes.
 func printBacktrace(w io.Writer, arguments []string) {
 	frames := userFrames(resolve(arguments))
+	if len(frames) > 1 {
+		// Between a parallel loop and its body lie the engine's frames, which in a stripped executable say nothing.
+		callers := slices.DeleteFunc(frames[1:], func(f frame) bool { return f.object.isEngine() && f.function == "" })
+		frames = frames[:1+len(callers)]
+	}
 	for i, f := range frames[:min(len(frames), maxShown)] {
 		fmt.Fprintf(w, "  #%d %s\n", i, f)
 	}

@@ -14,7 +14,11 @@ package fault
 */
 import "C"
 
-import "os"
+import (
+	"os"
+
+	_ "github.com/mlirjit/mlirjit/internal/run/native" // the handler calls its C
+)
 
 // Install must be the first thing that main does. The report starts with the command's name.
 func Install(command string) {

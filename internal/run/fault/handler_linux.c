@@ -1,6 +1,8 @@
 #define _GNU_SOURCE
 #include "fault.h"
 
+#include "../native/native.h"
+
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <link.h>
@@ -101,6 +103,8 @@ static void print_frames(void) {
 }
 
 static void report(int signal, siginfo_t *info, void *context) {
+  if (signal == SIGSEGV && info->si_code > 0)
+    mlirjit_park_if_orphaned((uintptr_t)info->si_addr, mlirjit_fault_pc(context));
   int first = 0;
   if (!atomic_compare_exchange_strong(&reporter, &first, gettid())) {
     if (first == gettid())
