@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
@@ -37,57 +36,17 @@ func (m *Module) makeFunc(name string, t reflect.Type) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	callers := sync.Pool{New: func() any { return newCaller(function, goType) }}
-	noError := reflect.Zero(reflect.TypeFor[error]())
+	callers := sync.Pool{New: func() any { return newCaller(function, goType, resultBatch) }}
 	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
-		results := make([]reflect.Value, len(goType.results)+1)
 		c := callers.Get().(*caller)
-		err := c.call(args, results)
+		results, _ := c.call(args)
 		callers.Put(c)
-		results[len(goType.results)] = noError
-		if err != nil {
-			results[len(goType.results)] = reflect.ValueOf(err)
-		}
 		return results
 	}).Interface(), nil
 }
 
-// caller makes one call at a time, from values that have no address.
-type caller struct {
-	frame   *call.Frame
-	places  []unsafe.Pointer
-	args    []reflect.Value
-	results []reflect.Type
-}
-
-func newCaller(function *call.Function, t funcType) *caller {
-	places := make([]unsafe.Pointer, len(t.params)+len(t.results))
-	c := &caller{function.NewFrame(places), places, make([]reflect.Value, len(t.params)), t.results}
-	newVariables(t.params, c.args, places)
-	return c
-}
-
-func (c *caller) call(args, results []reflect.Value) error {
-	for i, arg := range args {
-		c.args[i].Set(arg)
-	}
-	newVariables(c.results, results, c.places[len(args):])
-	err := c.frame.Do()
-	// An idle caller must keep no buffer alive.
-	for _, arg := range c.args {
-		arg.SetZero()
-	}
-	clear(c.places[len(args):])
-	return publicRunError(err)
-}
-
 // Binding is a function of a module, bound to the variables that hold its arguments and receive its results.
-type Binding struct {
-	function *call.Function
-	places   []unsafe.Pointer
-	frame    *call.Frame
-	busy     atomic.Bool
-}
+type Binding struct{ frame *call.Frame }
 
 // Bind is the fast form of a call. It takes a pointer to a variable for each argument and then for each result, and
 // checks their types.
@@ -114,7 +73,7 @@ func (m *Module) Bind(name string, variables ...any) (*Binding, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Binding{function: function, places: places, frame: function.NewFrame(places)}, nil
+	return &Binding{function.NewFrame(places)}, nil
 }
 
 // Do reads the arguments from their variables, calls the function and writes the results to theirs. If it fails, it
@@ -128,13 +87,7 @@ func (b *Binding) Do() error {
 	if b == nil || b.frame == nil {
 		return errNotMade("Binding", "Bind")
 	}
-	if !b.busy.CompareAndSwap(false, true) {
-		// A host function has come back here, or another goroutine has.
-		return publicRunError(b.function.NewFrame(b.places).Do())
-	}
-	err := b.frame.Do()
-	b.busy.Store(false)
-	return publicRunError(err)
+	return publicRunError(b.frame.Do())
 }
 
 // Call calls a function whose types are known only at run time; [Program.Functions] tells them. It checks args as [Func]
@@ -163,13 +116,13 @@ func (m *Module) Call(name string, args ...any) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	resultValues := make([]reflect.Value, len(goType.results))
-	if err := newCaller(function, goType).call(values, resultValues); err != nil {
+	values, err = newCaller(function, goType, 1).call(values)
+	if err != nil {
 		return nil, err
 	}
-	results := make([]any, len(resultValues))
-	for i, value := range resultValues {
-		results[i] = value.Interface()
+	results := make([]any, len(goType.results))
+	for i := range results {
+		results[i] = values[i].Interface()
 	}
 	return results, nil
 }

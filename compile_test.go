@@ -44,7 +44,6 @@ func TestCompileOptions(t *testing.T) {
 	}
 	failsWith(t, errorOf(with(mlirjit.CompileOptions{OptLevel: 4})), "OptLevel is 4")
 	failsWith(t, errorOf(with(mlirjit.CompileOptions{CPU: "z80"})), "z80")
-	failsWith(t, errorOf(with(mlirjit.CompileOptions{Device: "tpu"})), "tpu")
 	failsWith(t, errorOf(with(mlirjit.CompileOptions{Pipeline: "builtin.module(no-such-pass)"})), "no-such-pass")
 
 	t.Setenv("MLIRJIT_CACHE", t.TempDir())

@@ -120,6 +120,13 @@ func TestHostFailuresReachTheCaller(t *testing.T) {
 }
 
 func TestHostCallsBackIntoItsModule(t *testing.T) {
+	const factorial = `
+func.func private @step(i64) -> i64
+func.func @run(%x: i64) -> i64 {
+  %y = call @step(%x) : (i64) -> i64
+  %product = arith.muli %x, %y : i64
+  return %product : i64
+}`
 	for _, own := range []bool{false, true} {
 		var (
 			mod       *mlirjit.Module
@@ -127,7 +134,7 @@ func TestHostCallsBackIntoItsModule(t *testing.T) {
 			n, result int64
 		)
 		options := defining("step", func(x int64) (int64, error) {
-			if x == 0 {
+			if x == 1 {
 				if mod.Close() == nil {
 					t.Error("Close inside a host function did not fail")
 				}
@@ -135,10 +142,10 @@ func TestHostCallsBackIntoItsModule(t *testing.T) {
 			}
 			n = x - 1
 			err := again.Do()
-			return x * result, err
+			return result, err
 		})
 		options.OwnThread = own
-		mod, n = load(t, forward, options), 10
+		mod, n = load(t, factorial, options), 10
 		again = check(mod.Bind("run", &n, &result))(t)
 		must(t, again.Do())
 		if result != 3628800 {
@@ -205,4 +212,26 @@ func.func @loop(%n: index) {
 			t.Errorf("%s: the total is %d", name, got)
 		}
 	}
+}
+
+func TestHostCallsBackThroughABindingOfBuffers(t *testing.T) {
+	var again *mlirjit.Binding
+	x, y := view(t, []float32{1}, 1), floats{}
+	mod := load(t, `
+func.func private @pause()
+func.func @double(%x: tensor<?xf32>) -> tensor<?xf32> {
+  call @pause() : () -> ()
+  %y = arith.addf %x, %x : tensor<?xf32>
+  return %y : tensor<?xf32>
+}`, defining("pause", func() error {
+		if x.At(0) == 5 {
+			return nil
+		}
+		x = view(t, []float32{5, 6}, 2)
+		defer func() { equal(t, y, "[2]: [10 12]") }()
+		return again.Do()
+	}))
+	again = check(mod.Bind("double", &x, &y))(t)
+	must(t, again.Do())
+	equal(t, y, "[1]: [2]")
 }

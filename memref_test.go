@@ -136,14 +136,14 @@ func TestResultsOfEveryOrigin(t *testing.T) {
 		x := view(t, data, 2, 3)
 		var got []any
 		for _, call := range [][]any{
-			{"same", x}, {"transposed", x}, {"global"}, {"constant"}, {"twice", 2}, {"twice", 0},
+			{"scale", x, float32(2)}, {"same", x}, {"transposed", x}, {"global"}, {"constant"}, {"twice", 2}, {"twice", 0},
 			{"unranked", x}, {"unranked_tensor", x}, {"scalar", view(t, []float32{4})},
 		} {
 			got = append(got, check(mod.Call(call[0].(string), call[1:]...))(t)...)
 		}
 		must(t, mod.Close())
 		clear(data)
-		const want = "[[2 3]: [1 2 3 4 5 6] [3 2]: [1 4 2 5 3 6] [3]: [1 2 3] [2]: [4 5] [2]: [7 7] [2]: [7 7] [2]: [7 7] " +
+		const want = "[[2 3]: [2 4 6 8 10 12] [2 3]: [1 2 3 4 5 6] [3 2]: [1 4 2 5 3 6] [3]: [1 2 3] [2]: [4 5] [2]: [7 7] [2]: [7 7] [2]: [7 7] " +
 			"[0]: [] [0]: [] [0]: [] [2 3]: [1 2 3 4 5 6] 2 [2 3]: [1 2 3 4 5 6] []: [8]]"
 		if fmt.Sprint(got) != want {
 			t.Errorf("pipeline %q:\n got %v\nwant %s", pipeline, got, want)

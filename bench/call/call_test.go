@@ -91,11 +91,15 @@ func BenchmarkCall(b *testing.B) {
 		{"Bind,OwnThread", bindAdd(load(b, true))},
 	} {
 		b.Run(form.name, func(b *testing.B) {
-			b.ReportAllocs()
+			// The two take turns, so that both see the same clock rate and the same neighbours.
+			var ours, floor float64
 			for b.Loop() {
-				form.step()
+				ours += nanoseconds(2000, form.step)
+				floor += nanoseconds(2000, emptyCgoCall)
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/nanoseconds(5e6, emptyCgoCall), "x-cgo")
+			b.ReportMetric(ours/float64(b.N), "ns/op")
+			b.ReportMetric(ours/floor, "x-cgo")
+			b.ReportMetric(testing.AllocsPerRun(1000, form.step), "allocs/call")
 		})
 	}
 }

@@ -3,6 +3,7 @@ package call
 import (
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
@@ -52,13 +53,15 @@ type Frame struct {
 	// buffers has an entry for each slot, unless the function is plain.
 	buffers []buffer
 	blocks  []uint64
+	busy    atomic.Bool
 }
 
 // buffer is what a call keeps of a buffer while it runs.
 type buffer struct {
 	// Array is an argument's copy, if it needed one, or a result's view.
 	Array
-	copied bool
+	// original is the memref that the module sees through a copy.
+	original *Array
 	// unranked is an argument's descriptor.
 	unranked []uint64
 }
@@ -76,8 +79,9 @@ func (f *Function) NewFrame(places []unsafe.Pointer) *Frame {
 // otherwise replaces it with a dense copy.
 func (f *Frame) Do() error {
 	if !f.plain {
-		return f.run(copyResults)
+		return f.doWithState()
 	}
+	// A host function may come back here: an entry reads the words before it calls anything, and writes them last.
 	slots, places, words := f.slots, f.places, f.words
 	for i := range f.params {
 		slots[i].putScalar(words, places[i])
@@ -89,6 +93,15 @@ func (f *Frame) Do() error {
 		slots[i].getScalar(words, places[i])
 	}
 	return nil
+}
+
+// doWithState leaves the Frame alone if it is in use, since two calls would free each other's results.
+func (f *Frame) doWithState() error {
+	if !f.busy.CompareAndSwap(false, true) {
+		return f.NewFrame(f.places).run(copyResults)
+	}
+	defer f.busy.Store(false)
+	return f.run(copyResults)
 }
 
 func (f *Frame) run(mode resultMode) error {
@@ -128,7 +141,7 @@ func (f *Frame) release(hold lifecycle.Hold) {
 	f.pinner.Unpin()
 	for i := range f.buffers {
 		if b := &f.buffers[i]; f.slots[i].buffer {
-			b.Array, b.copied = Array{}, false
+			b.Array, b.original = Array{}, nil
 		}
 	}
 }
@@ -161,7 +174,10 @@ func (f *Frame) putBuffer(s *slot, a *Array, b *buffer) (err error) {
 		if b.Array, err = s.copyInLayout(a, allocateInGo); err != nil {
 			return err
 		}
-		a, b.copied = &b.Array, true
+		if s.Kind == artifact.MemRef {
+			b.original = new(*a)
+		}
+		a = &b.Array
 	}
 	if len(a.Data) > 0 {
 		f.pinner.Pin(&a.Data[0])
@@ -182,9 +198,9 @@ func (f *Frame) putBuffer(s *slot, a *Array, b *buffer) (err error) {
 // copyBack brings the module's writes to the memrefs that it saw through a copy.
 func (f *Frame) copyBack() {
 	for i := range f.params {
-		if s := &f.slots[i]; s.Kind == artifact.MemRef && f.buffers[i].copied {
-			s.widen(f.buffers[i].Data)
-			(*Array)(f.places[i]).copyFrom(&f.buffers[i].Array)
+		if b := &f.buffers[i]; b.original != nil {
+			f.slots[i].widen(b.Data)
+			b.original.copyFrom(&b.Array)
 		}
 	}
 }
