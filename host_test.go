@@ -40,7 +40,7 @@ func.func @run(%a: i1, %b: i4, %c: f16, %d: complex<f64>, %e: f32) -> (f64, i8) 
 const hostBuffers = `
 !column = memref<2xf32, strided<[2], offset: 1>>
 func.func private @edit(!column, memref<*xf32>, memref<2xi4>)
-func.func private @turn(tensor<2xf32>) -> tensor<?xf32>
+func.func private @turn(tensor<2xf32>) -> tensor<?xf32> attributes {llvm.emit_c_interface}
 func.func private @any() -> memref<*xf32>
 func.func @edited(%m: memref<4xf32>, %n: memref<2xi4>) {
   %odd = memref.subview %m[1][2][2] : memref<4xf32> to !column
@@ -234,4 +234,27 @@ func.func @double(%x: tensor<?xf32>) -> tensor<?xf32> {
 	again = check(mod.Bind("double", &x, &y))(t)
 	must(t, again.Do())
 	equal(t, y, "[1]: [2]")
+}
+
+// A library's frame cannot be unwound, so the call runs to its end and then fails.
+func TestHostFailureUnderALibrary(t *testing.T) {
+	options := defining("in_go", func() error { return errors.New("refused") })
+	options.Libraries = []string{library(t, "long finished; long through(void (*f)(void)) { f(); return ++finished; }")}
+	mod := load(t, `
+func.func private @in_go()
+func.func private @through(() -> ()) -> i64
+func.func @run(%count: memref<i64>) -> memref<100xf32> {
+  %f = constant @in_go : () -> ()
+  %n = call @through(%f) : (() -> ()) -> i64
+  memref.store %n, %count[] : memref<i64>
+  %m = memref.alloc() : memref<100xf32>
+  return %m : memref<100xf32>
+}`, options)
+	count := view(t, []int64{0})
+	if grown := heapGrowth(t, func() { failsWith(t, errorOf(mod.Call("run", count)), "refused") }); grown > leakLimit {
+		t.Errorf("the heap grew by %d bytes", grown)
+	}
+	if count.At() != leakRounds+1 {
+		t.Errorf("the library finished %d calls", count.At())
+	}
 }

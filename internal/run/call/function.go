@@ -50,7 +50,7 @@ type Frame struct {
 	places []unsafe.Pointer
 	words  []uint64
 	pinner runtime.Pinner
-	// buffers has an entry for each slot, unless the function is plain.
+	// buffers has an entry for each slot.
 	buffers []buffer
 	blocks  []uint64
 	busy    atomic.Bool
@@ -68,11 +68,7 @@ type buffer struct {
 
 // NewFrame returns a Frame that reads the arguments from, and writes the results to, whatever places holds at the time.
 func (f *Function) NewFrame(places []unsafe.Pointer) *Frame {
-	frame := &Frame{Function: f, places: places, words: make([]uint64, f.words)}
-	if !f.plain {
-		frame.buffers = make([]buffer, len(f.slots))
-	}
-	return frame
+	return &Frame{Function: f, places: places, words: make([]uint64, f.words), buffers: make([]buffer, len(f.slots))}
 }
 
 // Do calls the function. A buffer result is copied into the Array at its place if that is dense and has its shape, and
@@ -140,9 +136,7 @@ func (f *Frame) release(hold lifecycle.Hold) {
 	hold.Release()
 	f.pinner.Unpin()
 	for i := range f.buffers {
-		if b := &f.buffers[i]; f.slots[i].buffer {
-			b.Array, b.original = Array{}, nil
-		}
+		f.buffers[i].Array, f.buffers[i].original = Array{}, nil
 	}
 }
 
