@@ -1,6 +1,8 @@
 PREFIX ?= /usr/local
 # Not every shell expands the tilde of PREFIX=~/.local.
 DESTINATION = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+DEVICE ?= cuda
+GPU_PROGRAMS ?= dist/gpu-$(DEVICE)
 
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 NFPM := .tools/nfpm-v2.48.0
@@ -8,7 +10,7 @@ NFPM := .tools/nfpm-v2.48.0
 VERSION ?= $(shell TZ=UTC git log -1 --date=format-local:%Y%m%d%H%M%S --format=0.0.0~%cd.%h)
 MAINTAINER ?= $(shell git log -1 --format='%cn <%ce>')
 
-.PHONY: build run test lint fuzz tree install package check-package clean
+.PHONY: build run test gpu-programs test-gpu lint fuzz tree install package check-package clean
 
 # Links LLVM statically, which halves the compiler's start-up time.
 build:
@@ -22,6 +24,13 @@ test:
 	@scripts/install-missing test
 	@$(MAKE) --no-print-directory build
 	MLIRJIT_TEST_BIN='$(CURDIR)/bin' go test -race -timeout 20m ./...
+
+gpu-programs: build
+	PATH='$(CURDIR)/bin':"$$PATH" scripts/gpu-kernels build '$(GPU_PROGRAMS)' --device $(DEVICE) $(if $(CHIP),--chip $(CHIP))
+
+# Runs what gpu-programs built, on a machine that has a GPU and needs no LLVM.
+test-gpu:
+	scripts/gpu-kernels run '$(GPU_PROGRAMS)'
 
 lint: $(GOLANGCI_LINT)
 	@scripts/install-missing build

@@ -15,11 +15,14 @@ depends:
   - libgcc-s1
   - libzstd1
   - zlib1g
-# For OpenMP programs, for MLIR's sparse tensor runtime, and for compiling HIP kernels.
+# For build --shared, and for compiling HIP kernels.
+recommends:
+  - gcc
+  - lld-22
+# For OpenMP programs, and for MLIR's sparse tensor runtime.
 suggests:
   - libomp5-19 | libomp5
   - libmlir-22
-  - lld-22
 contents:
   - src: dist/tree
     dst: /usr
