@@ -39,8 +39,8 @@ func.func @run(%a: i1, %b: i4, %c: f16, %d: complex<f64>, %e: f32) -> (f64, i8) 
 
 const hostBuffers = `
 !column = memref<2xf32, strided<[2], offset: 1>>
-func.func private @edit(!column, memref<*xf32>, memref<2xi4>)
-func.func private @turn(tensor<2xf32>) -> tensor<?xf32> attributes {llvm.emit_c_interface}
+func.func private @edit(!column, memref<*xf32>, memref<2xi4>) attributes {llvm.emit_c_interface}
+func.func private @turn(tensor<2xf32>) -> tensor<?xf32>
 func.func private @any() -> memref<*xf32>
 func.func @edited(%m: memref<4xf32>, %n: memref<2xi4>) {
   %odd = memref.subview %m[1][2][2] : memref<4xf32> to !column
