@@ -59,7 +59,7 @@ func relocate(memory []byte, l layout) bool {
 		}
 	}
 	base := uint64(uintptr(unsafe.Pointer(&memory[0])))
-	for table, size := range map[elf.DynTag]elf.DynTag{elf.DT_RELA: elf.DT_RELASZ, elf.DT_JMPREL: elf.DT_PLTRELSZ} {
+	for table, size := range map[elf.DynTag]elf.DynTag{elf.DT_RELA: elf.DT_RELASZ, elf.DT_JMPREL: elf.DT_PLTRELSZ} { //nolint:misspell // ELF's name
 		for at := uint64(0); at < tags[size]; at += uint64(unsafe.Sizeof(elf.Rela64{})) {
 			relocation, _ := read[elf.Rela64](memory, tags[table]+at)
 			switch elf.R_X86_64(elf.R_TYPE64(relocation.Info)) {

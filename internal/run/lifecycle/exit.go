@@ -86,9 +86,9 @@ func (m *Module) exit() {
 		return
 	}
 	m.exiter.Store(thread)
-	how := exitingBusy
-	if running <= m.native.CallsOnThread() && !m.native.InWorker() && !(inside && usesOpenMP(m.program)) {
-		how = exitingAlone
+	how := exitingAlone
+	if running > m.native.CallsOnThread() || m.native.InWorker() || inside && usesOpenMP(m.program) {
+		how = exitingBusy
 	}
 	if inside || running > 0 {
 		m.native.LeaveThread()

@@ -72,6 +72,8 @@ func TestEndsOfTheProcess(t *testing.T) {
 		static void *leave(void *unused) { (void)unused; exit(5); }
 		void quit_elsewhere(void) { pthread_t t; pthread_create(&t, 0, leave, 0); pthread_join(t, 0); }`)
 	pinned := f.hookLibrary("p", "", "-Wl,-z,nodelete")
+	leavesEarly := f.library("early", `UP static void up(void) { exit(7); }`)
+	leavesLate := f.library("late", `DOWN static void down(void) { exit(8); }`)
 	const common = `
 		#include <sys/wait.h>
 		void start(void), quit(void), through(void (*)(void)), quit_elsewhere(void);
@@ -96,6 +98,8 @@ func TestEndsOfTheProcess(t *testing.T) {
 		"a destructor exits":   {source: `DOWN static void down(void) { quit(); } void run(void) { atexit(handler); start(); }`, said: whole, status: 4, job: childJob{Close: true}},
 		"exit inside exit":     {source: `DOWN static void down(void) { through(leave); } void run(void) { atexit(handler); start(); quit(); }`, said: whole, status: 6},
 		"exit inside Exit":     {source: `DOWN static void down(void) { quit(); } void run(void) { atexit(handler); start(); }`, said: whole, status: 4},
+		"exit inside dlopen":   {source: `void run(void) {}`, said: "a_destroy a_down", status: 7, job: childJob{Libraries: []string{leavesEarly}}},
+		"exit inside dlclose":  {source: `void run(void) {}`, said: "last a_destroy a_down", status: 8, job: childJob{Libraries: []string{leavesLate}, Close: true}},
 		"a task exits": {
 			source: `void run(void) { atexit(handler); start(); mlirAsyncRuntimeExecute(0, quit); mlirAsyncRuntimeAwaitToken(mlirAsyncRuntimeCreateToken()); }`,
 			said:   unfinished, status: 4,

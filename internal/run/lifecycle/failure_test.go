@@ -99,6 +99,22 @@ func TestHostMayCallBackIn(t *testing.T) {
 	})
 }
 
+func TestHostsOfTwoModulesMayCallEachOther(t *testing.T) {
+	f := newFixture(t)
+	program := f.program(`void host(void); void run(void) { host(); } int64_t seven(void) { return 7; }`)
+	var outer *Module
+	inner := f.load(program, Options{OwnThread: true, Hosts: hosts{"host": func([]uint64) error {
+		if seven, err := try(outer, "seven"); seven != 7 {
+			return err
+		}
+		return outer.Close()
+	}}})
+	outer = f.load(program, Options{OwnThread: true, Hosts: hosts{"host": func([]uint64) error { _, err := try(inner, "run"); return err }}})
+	if _, err := try(outer, "run"); !errors.Is(err, errCloseInside) {
+		t.Errorf("the call returns %v", err)
+	}
+}
+
 func TestGoexitInHostLeavesTheModuleUsable(t *testing.T) {
 	f := newFixture(t)
 	m := f.load(f.program(`void host(void); void run(void) { host(); say("on|"); }`),

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
 	"github.com/mlirjit/mlirjit/internal/driver"
@@ -172,6 +173,8 @@ func (f fixture) eventually(what string, holds func() bool) {
 		}
 	}
 }
+
+func pointer(word uint64) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&word)) }
 
 func isMapped(name string) bool {
 	maps, _ := os.ReadFile("/proc/self/maps")

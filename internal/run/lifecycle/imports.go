@@ -20,6 +20,9 @@ func (m *Module) choose(name string, host *artifact.Host) (native.Import, error)
 		return native.Import{Function: m.image.At(host.Stub)}, nil
 	}
 	if address := m.libraries.Lookup(name); address != nil {
+		if free := freeFor(name); free != "" {
+			m.librarysFree = m.libraries.Lookup(free)
+		}
 		return native.Import{Function: address}, nil
 	}
 	for _, s := range m.services {
@@ -37,6 +40,17 @@ func (m *Module) choose(name string, host *artifact.Host) (native.Import, error)
 		return wrapper, nil
 	}
 	return native.Import{Function: library.System(name)}, nil
+}
+
+// freeFor names the function that frees the buffers which lowered code allocates with a function, if that is one.
+func freeFor(allocator string) string {
+	switch allocator {
+	case "malloc", "aligned_alloc":
+		return "free"
+	case "_mlir_memref_to_llvm_alloc", "_mlir_memref_to_llvm_aligned_alloc":
+		return "_mlir_memref_to_llvm_free"
+	}
+	return ""
 }
 
 func (m *Module) resolve(name string, host *artifact.Host) (native.Import, error) {

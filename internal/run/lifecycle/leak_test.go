@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"unsafe"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
 	"github.com/mlirjit/mlirjit/internal/run/report"
@@ -110,8 +109,7 @@ func TestAuditFindsHeapBlocks(t *testing.T) {
 			sink = kept;
 			return malloc(5);
 		}`), Options{Audit: true})
-	result := f.call(m, "run", 3)
-	m.Free(*(*unsafe.Pointer)(unsafe.Pointer(&result)))
+	m.Free(pointer(f.call(m, "run", 3)))
 	f.close(m)
 	blocks := m.Report().Blocks
 	if !slices.EqualFunc(blocks, []report.Blocks{{Count: 3, Bytes: 300}, {Count: 1, Bytes: 64}}, func(got, want report.Blocks) bool {

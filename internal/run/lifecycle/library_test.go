@@ -182,6 +182,14 @@ func TestLibraryByBareName(t *testing.T) {
 	}
 }
 
+func TestResultsGoBackToALibrarysAllocator(t *testing.T) {
+	f := newFixture(t)
+	a := f.library("a", `static char arena[] = "arena"; void *malloc(size_t n) { return n ? arena : 0; } void free(void *p) { say("free_%s|", (char *)p); }`, "-fno-builtin")
+	m := f.load(f.program(`void *run(void) { return malloc(1); }`), Options{Libraries: []string{a}})
+	m.Free(pointer(f.call(m, "run")))
+	f.wantSaid("free_arena")
+}
+
 func TestGlobalRetry(t *testing.T) {
 	f := newFixture(t)
 	a := f.library("a", `int64_t earlier(void) { return 9; }`)

@@ -19,6 +19,8 @@ type Module struct {
 	gate   gate
 	native *native.Module
 	image  *image.Image
+	// librarysFree is set when the module allocates from a listed library.
+	librarysFree unsafe.Pointer
 
 	serial  uint64
 	program *artifact.Program
@@ -82,5 +84,10 @@ func (h Hold) Call(entry artifact.Offset, frame []uint64) error {
 func (h Hold) Release() { h.module.gate.leave(h.lane) }
 
 // Free frees a block that the module's malloc returned. The module must be held.
-func (m *Module) Free(block unsafe.Pointer) { m.native.FreeBlock(block) }
-
+func (m *Module) Free(block unsafe.Pointer) {
+	if m.librarysFree == nil {
+		m.native.FreeBlock(block)
+		return
+	}
+	_ = m.native.Run(m.librarysFree, block)
+}

@@ -54,6 +54,7 @@ struct mlirjit_own_thread {
   sem_t asked, answered;
   void (*function)(void *); // NULL ends the thread
   void *argument;
+  mlirjit_scope *callers_scope;
   mlirjit_failure *failure;
 };
 
@@ -69,7 +70,10 @@ static void serve(void *argument) {
   struct mlirjit_own_thread *own = argument;
   pthread_setname_np(pthread_self(), own->name);
   for (await(&own->asked); own->function; await(&own->asked)) {
+    // The caller waits, so a module that it is inside of must not be waited for here either.
+    mlirjit_innermost = own->callers_scope;
     own->failure = mlirjit_run_here(own->module, own->function, own->argument);
+    mlirjit_innermost = NULL;
     sem_post(&own->answered);
   }
 }
@@ -94,6 +98,7 @@ mlirjit_failure *mlirjit_own_thread_run(mlirjit_module *module, void (*function)
   pthread_mutex_lock(&own->turn);
   own->function = function;
   own->argument = argument;
+  own->callers_scope = mlirjit_innermost;
   sem_post(&own->asked);
   await(&own->answered);
   mlirjit_failure *failure = own->failure;
