@@ -9,8 +9,10 @@
 enum {
   FIBER_STACK = 8 << 20,
   FIBER_GUARD = 1 << 20,
-  // With this many tasks blocked, only tasks that other tasks started are run. Each takes two of the process's mappings.
-  MOST_BLOCKED = 8192,
+  // With many tasks blocked, those that other threads started are held back, unless nothing else can move.
+  MANY_BLOCKED = 1024,
+  // Each takes two of the 65,530 mappings that Linux allows a process by default.
+  MOST_FIBERS = 20000,
   // Continuations run on the thread that readies them, as in MLIR's runtime, until they nest this deep.
   MOST_NESTED = 32,
   SPINS = 400,
@@ -46,7 +48,8 @@ struct mlirjit_scheduler {
   pthread_mutex_t lock;
   queue outer, inner; // the tasks that other threads started, and those that tasks started
   int active;         // tasks that run or can resume
-  int blocked, searching, started, waiting;
+  int blocked, blocked_limit, searching, started, waiting;
+  atomic_int fibers;
   bool failed, stopped;
   pthread_cond_t changed; // for threads that wait for an object, or for rest
   mlirjit_module *module;
@@ -58,13 +61,7 @@ static MLIRJIT_THREAD_LOCAL worker *this_worker;
 static MLIRJIT_THREAD_LOCAL int nesting;
 
 static worker *worker_of(scheduler *s) { return this_worker && this_worker->scheduler == s ? this_worker : NULL; }
-static bool has_task(const scheduler *s) { return s->inner.count || (s->outer.count && s->blocked < MOST_BLOCKED); }
-
-// Whether nothing more will happen unless this thread or one outside the pool acts.
-static bool at_rest(scheduler *s) {
-  const worker *self = worker_of(s);
-  return !has_task(s) && s->active == (self ? self->running : 0);
-}
+static bool has_task(const scheduler *s) { return s->inner.count || (s->outer.count && s->blocked < s->blocked_limit); }
 
 static void deactivate(scheduler *s) {
   if (--s->active == 0 && s->waiting && !has_task(s)) pthread_cond_broadcast(&s->changed);
@@ -203,7 +200,7 @@ static void work(void *argument) {
 }
 
 static bool add_spare_fiber(worker *w) {
-  fiber *f = calloc(1, sizeof *f);
+  fiber *f = atomic_fetch_add(&w->scheduler->fibers, 1) < MOST_FIBERS ? calloc(1, sizeof *f) : NULL;
   if (!f) return false;
   f->worker = w;
   f->previous = w->newest;
@@ -237,7 +234,7 @@ static void unblock(void *argument) {
 
 static void block(worker *w, mlirjit_event event) {
   scheduler *s = w->scheduler;
-  if (!w->spare && !add_spare_fiber(w)) mlirjit_trap(s->module, "out of memory for the stacks of blocked async tasks");
+  if (!w->spare && !add_spare_fiber(w)) mlirjit_trap(s->module, "too many async tasks are blocked at once");
   if (!event.notify(event.object, (mlirjit_task){unblock, w->current})) return;
   pthread_mutex_lock(&s->lock);
   s->blocked++;
@@ -248,6 +245,16 @@ static void block(worker *w, mlirjit_event event) {
   w->blocked++;
   switch_to(w, next);
   w->blocked--;
+}
+
+// Whether nothing more will happen unless this thread or one outside the pool acts. Tasks that were held back are let go.
+static bool at_rest(scheduler *s) {
+  const worker *self = worker_of(s);
+  if (has_task(s) || s->active != (self ? self->running : 0)) return false;
+  if (!s->outer.count || s->stopped) return true;
+  s->blocked_limit = s->blocked + MANY_BLOCKED;
+  recruit(s);
+  return false;
 }
 
 // Waits for a change, or a while. A worker that waits in this way runs tasks meanwhile, as it may be the only one.
@@ -280,7 +287,7 @@ void mlirjit_await(scheduler *s, mlirjit_event event) {
   for (int i = 0; i < SPINS && !event.is_ready(event.object); i++) mlirjit_relax();
   if (!event.notify(event.object, (mlirjit_task){announce, s})) return;
   pthread_mutex_lock(&s->lock);
-  while (!event.is_ready(event.object) && !(s->failed && at_rest(s))) pause_locked(s, INT64_MAX);
+  while (!event.is_ready(event.object) && !(at_rest(s) && s->failed)) pause_locked(s, INT64_MAX);
   pthread_mutex_unlock(&s->lock);
   if (!event.is_ready(event.object)) mlirjit_abandon(s->module);
 }
@@ -327,6 +334,7 @@ scheduler *mlirjit_scheduler_create(mlirjit_module *module) {
   }
   *s = (scheduler){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                    .changed = PTHREAD_COND_INITIALIZER,
+                   .blocked_limit = MANY_BLOCKED,
                    .module = module,
                    .workers = workers};
   module->settle = settle;

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -51,10 +50,7 @@ func Flush() error { return native.Flush() }
 
 // Exit takes down every live module, runs the destroy hooks of libraries that cannot unload, and ends the process through
 // C's exit, which runs those libraries' destructors and flushes C's streams. A command that loaded a module ends with it.
-func Exit(code int) {
-	runtime.LockOSThread()
-	native.Exit(code, exiting)
-}
+func Exit(code int) { native.Exit(code) }
 
 // exiting runs on the thread that ends the process, before the exit handlers of libraries.
 func exiting() {

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"bytes"
 	"os"
+	"os/exec"
 	"slices"
 	"testing"
 
@@ -138,5 +139,20 @@ func TestThreadsThatOutliveTheModule(t *testing.T) {
 	f.close(m)
 	if r := m.Report(); len(r.Threads) != 1 || r.CodeKept == "" || !codeIsMapped(m) || !isMapped(b) {
 		t.Errorf("the report is %+v", r)
+	}
+}
+
+func TestCommandsOutliveAThreadInAnUnloadedLibrary(t *testing.T) {
+	f := newFixture(t)
+	a := f.library("a", `
+		static volatile int64_t turns;
+		static void *spin(void *unused) { for (;;) if (++turns % 1000 == 0) usleep(10); return unused; }
+		UP static void up(void) { pthread_t t; pthread_create(&t, 0, spin, 0); while (!turns) usleep(10); }`)
+	if err := os.WriteFile(f.path("program"), f.program(`void run(void) {}`).Bytes, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command("mlirjit", "audit", f.path("program"), "--lib", a, "--cycles", "20")
+	if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 3 || !bytes.Contains(output, []byte("thread")) {
+		t.Errorf("%s:\n%s", cmd.ProcessState, output)
 	}
 }

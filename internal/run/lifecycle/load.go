@@ -52,9 +52,7 @@ func Load(program *artifact.Program, options Options) (*Module, error) {
 	m.libraries = library.Set{Thread: m.run, Record: m.account.record, GlobalRetry: options.GlobalRetry, LazyRuntime: options.LazyRuntime}
 	m.account.stage = report.Load
 
-	// Constructors that share thread-local state must share a thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+	defer m.stayOnThread()()
 	m.work <- struct{}{}
 	defer func() { <-m.work }()
 	m.register()
@@ -69,6 +67,17 @@ func Load(program *artifact.Program, options Options) (*Module, error) {
 		native.WatchExit(exiting)
 	}
 	return m, nil
+}
+
+// stayOnThread keeps constructors or destructors, which may share thread-local state, on one thread until leave is called.
+// A process's first LockOSThread starts a thread, which a command does without. With host functions that must happen
+// here, or the thread would be started from the module's and be taken for one of its leftovers.
+func (m *Module) stayOnThread() (leave func()) {
+	if m.options.OwnThread && len(m.options.Hosts) == 0 {
+		return func() {}
+	}
+	runtime.LockOSThread()
+	return runtime.UnlockOSThread
 }
 
 func hostsOf(program *artifact.Program, funcs map[string]func([]uint64) error) ([]native.Host, error) {

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/mlirjit/mlirjit/internal/run/native"
@@ -70,9 +69,7 @@ func (m *Module) Shutdown(ctx context.Context) error {
 	}
 	m.account.record("wait for calls and tasks", "", start)
 
-	// Handlers and destructors that share thread-local state must share a thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+	defer m.stayOnThread()()
 	m.work <- struct{}{}
 	defer func() { <-m.work }()
 	if m.down.Load() {

@@ -138,6 +138,15 @@ const asyncSource = `
 		free(tokens);
 	}
 
+	static void gated_task(void *gate) { finish(gate); }
+	void RUNTIME(AddRef)(void *, int64_t);
+	void gated(int64_t count) {
+		void *gate = RUNTIME(CreateToken)();
+		RUNTIME(AddRef)(gate, count - 1);
+		while (count--) RUNTIME(Execute)(gate, gated_task);
+		RUNTIME(EmplaceToken)(gate);
+	}
+
 	int64_t group_fails(int64_t size, int64_t failing) {
 		void *group = RUNTIME(CreateGroup)(size);
 		for (int64_t i = 0; i < size; i++) {
@@ -176,7 +185,8 @@ func TestAsync(t *testing.T) {
 		var m *Module
 		m = load(threads, func() error { _, err := try(m, "fibonacci", 6); return err })
 		f.wantResult(m, 6765, "fibonacci", 20)
-		f.call(m, "chain", 2000, 1)
+		f.call(m, "chain", 5000, 1)
+		f.call(m, "gated", 50000)
 		f.call(m, "chain", 200000, 0)
 		f.wantResult(m, 0, "group_fails", 0, 0)
 		f.wantResult(m, 0, "group_fails", 100, 100)

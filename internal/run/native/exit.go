@@ -3,7 +3,6 @@ package native
 /*
 #include "internal.h"
 #include <stdio.h>
-#include <stdlib.h>
 */
 import "C"
 
@@ -24,12 +23,8 @@ func WatchExit(notice func()) {
 //export mlirjitExiting
 func mlirjitExiting() { (*exiting.Load())() }
 
-// Exit calls first and then C's exit.
-func Exit(code int, first func()) {
-	C.mlirjit_exit_status = C.int(code)
-	first()
-	C.exit(C.int(code))
-}
+// Exit gives notice of the exit, before any handler whenever it was registered, and calls C's exit.
+func Exit(code int) { C.mlirjit_exit_process(C.int(code)) }
 
 // Flush writes out what C's streams have buffered.
 func Flush() error {

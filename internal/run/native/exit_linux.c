@@ -2,6 +2,7 @@
 #include "_cgo_export.h"
 #include "internal.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 // glibc exports these and declares them in no header.
@@ -20,6 +21,12 @@ static void exiting(void *unused) {
   (void)unused;
   // A forked child has no Go runtime to call.
   if (!withdrawing && getpid() == __atomic_load_n(&process, __ATOMIC_RELAXED)) mlirjitExiting();
+}
+
+void mlirjit_exit_process(int status) {
+  mlirjit_exit_status = status;
+  exiting(NULL);
+  exit(status);
 }
 
 // exit runs the calling thread's destructors before any handler. A thread that merely ends has no scope open.
