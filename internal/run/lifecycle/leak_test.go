@@ -29,20 +29,31 @@ func TestCyclesLeaveNothing(t *testing.T) {
 	a := f.library("a", `
 		static pthread_t worker; static sem_t stop;
 		static void *serve(void *unused) { while (sem_wait(&stop)) {} return unused; }
-		UP static void up(void) { sem_init(&stop, 0, 0); pthread_create(&worker, 0, serve, 0); }
+		static void nothing(void) {}
+		UP static void up(void) { atexit(nothing); sem_init(&stop, 0, 0); pthread_create(&worker, 0, serve, 0); }
 		DOWN static void down(void) { sem_post(&stop); pthread_join(worker, 0); }`)
-	program := f.program(counterSource)
+	program := f.program(counterSource + `
+		#include <malloc.h>
+		static void nothing(void) {}
+		int64_t heap(void) { atexit(nothing); return mallinfo2().uordblks; }`)
+	const warm, cycles = 200, 2200
 	var descriptors, code int
-	for i := range 300 {
+	var heap, warmHeap int64
+	for i := range cycles {
 		m := f.load(program, Options{Libraries: []string{a}, OwnThread: true})
 		f.wantResult(m, 1, "next")
+		heap = int64(f.call(m, "heap"))
 		f.close(m)
-		if i == 0 {
-			descriptors, code = countDescriptors(), countCode()
+		if i == warm {
+			descriptors, code, warmHeap = countDescriptors(), countCode(), heap
 		}
-		if i%50 == 0 {
+		if i%warm == 0 {
 			f.wantThreads(m, 0, 0)
 		}
+	}
+	// malloc's smallest block is twice this.
+	if heap-warmHeap > 16*(cycles-warm) {
+		t.Errorf("C's heap went from %d to %d bytes", warmHeap, heap)
 	}
 	if d, c := countDescriptors(), countCode(); d > descriptors || c > code {
 		t.Errorf("descriptors went from %d to %d, and code mappings from %d to %d", descriptors, d, code, c)

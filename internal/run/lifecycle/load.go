@@ -56,15 +56,16 @@ func Load(program *artifact.Program, options Options) (*Module, error) {
 	m.work <- struct{}{}
 	defer func() { <-m.work }()
 	m.register()
+	// A library or a device's driver may register exit handlers, and the module's must run before those.
+	if len(options.Libraries) > 0 || program.Device != "" {
+		native.LowerExitWatch()
+		defer native.WatchExit(exiting)
+	}
 	if err := m.load(); err != nil {
 		m.gate.shut.Store(true)
 		m.failures = append([]error{err}, m.failures...)
 		m.takeDown(closing)
 		return nil, &LoadError{Err: m.failure(), Report: m.Report()}
-	}
-	// A library or a device's driver may have registered exit handlers by now.
-	if len(options.Libraries) > 0 || program.Device != "" {
-		native.WatchExit(exiting)
 	}
 	return m, nil
 }

@@ -20,6 +20,10 @@ func WatchExit(notice func()) {
 	C.mlirjit_watch_exit()
 }
 
+// LowerExitWatch lets other handlers come first until the next WatchExit. Without it, libc's list of handlers would keep
+// a gap for each library that registers one.
+func LowerExitWatch() { C.mlirjit_lower_exit_watch() }
+
 //export mlirjitExiting
 func mlirjitExiting() { (*exiting.Load())() }
 

@@ -39,17 +39,30 @@ void mlirjit_watch_thread(void) {
   __cxa_thread_atexit_impl(thread_destructor, NULL, &process);
 }
 
-// For an exit on any other thread, this makes the engine's handler the newest. The one before it is withdrawn, so that
-// libc's list does not grow with each module.
-void mlirjit_watch_exit(void) {
-  static char owners[2];
-  static int current;
-  pthread_mutex_lock(&lock);
-  if (!process) __atomic_store_n(&process, getpid(), __ATOMIC_RELAXED);
-  __cxa_atexit(exiting, NULL, &owners[!current]);
+// For an exit on any other thread there are two handlers: one for good, and one that is moved to the top of libc's list.
+// libc reuses free places only at that top, so the moving one must not lie under what comes and goes with a library.
+static char moving;
+
+static void withdraw(void) {
   withdrawing = true;
-  __cxa_finalize(&owners[current]);
+  __cxa_finalize(&moving);
   withdrawing = false;
-  current = !current;
+}
+
+void mlirjit_lower_exit_watch(void) {
+  pthread_mutex_lock(&lock);
+  withdraw();
+  pthread_mutex_unlock(&lock);
+}
+
+void mlirjit_watch_exit(void) {
+  pthread_mutex_lock(&lock);
+  if (process) {
+    withdraw();
+    __cxa_atexit(exiting, NULL, &moving);
+  } else {
+    __atomic_store_n(&process, getpid(), __ATOMIC_RELAXED);
+    __cxa_atexit(exiting, NULL, &process);
+  }
   pthread_mutex_unlock(&lock);
 }

@@ -49,6 +49,7 @@ extern int mlirjit_exit_status;
 extern MLIRJIT_THREAD_LOCAL bool mlirjit_thread_watched;
 void mlirjit_watch_thread(void);
 void mlirjit_watch_exit(void);
+void mlirjit_lower_exit_watch(void);
 void mlirjit_exit_process(int status);
 
 // heap.c
