@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	_ "github.com/mlirjit/mlirjit/internal/arenas" // spares address space
 )
 
 func main() {

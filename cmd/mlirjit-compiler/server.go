@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 
 	"github.com/mlirjit/mlirjit/internal/compile"
@@ -27,7 +28,11 @@ type request struct {
 
 // serve answers requests until the input ends. That ends the process at once, so that no compile outlives its client.
 func (s *server) serve(input io.Reader) error {
-	llvm.HandleFatalErrors(func(reason string) { s.die(protocol.PhaseCodegen, "LLVM gave up: "+reason) })
+	llvm.HandleFatalErrors(func(reason string) {
+		// What follows the first line is a dump of LLVM's own data.
+		reason, _, _ = strings.Cut(reason, "\n")
+		s.die(protocol.PhaseCodegen, "LLVM gave up: "+reason)
+	})
 	header, source, err := protocol.Read[protocol.Request](input)
 	if err != nil {
 		return err
@@ -61,6 +66,12 @@ func (s *server) answer(r request) {
 	job := compile.NewJob(r.Options, func(stage string) { s.send(protocol.Reply{Stage: stage}, nil) })
 	reply, output := job.Run(r.source)
 	stop()
+	if reply.Last {
+		job.Close()
+		llvm.Shutdown()
+		s.send(reply, output)
+		os.Exit(0)
+	}
 	s.send(reply, output)
 	job.Close()
 }

@@ -4,6 +4,7 @@ package compile
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mlirjit/mlirjit/internal/compile/codegen"
 	"github.com/mlirjit/mlirjit/internal/compile/llvm"
@@ -38,8 +39,11 @@ func NewJob(options protocol.Options, progress func(stage string)) *Job {
 func (j *Job) Run(saved []byte) (protocol.Reply, []byte) {
 	llvm.OnDiagnostic = j.reportLLVM
 	output, err := j.compile(saved)
-	if err != nil && (!errors.Is(err, mlir.ErrReported) || !j.hasError()) {
+	switch {
+	case err != nil && !errors.Is(err, mlir.ErrReported):
 		j.add(protocol.Diagnostic{Severity: protocol.Error, Message: err.Error()})
+	case err != nil && !j.hasError():
+		j.add(protocol.Diagnostic{Severity: protocol.Error, File: j.options.Name, Message: fmt.Sprintf("MLIR failed to %s the module", j.phase)})
 	}
 	j.reply.Done = true
 	if j.hasError() {
@@ -74,7 +78,7 @@ func (j *Job) compile(saved []byte) ([]byte, error) {
 	}
 	unit := &stage.Unit{Module: module, Options: j.options}
 	j.later(func() { unit.Module.Erase() })
-	if j.options.Runner == nil && j.options.Pipeline == "" {
+	if j.options.Runner == nil {
 		lower.Unwrap(unit)
 	}
 
@@ -125,7 +129,11 @@ func (j *Job) applyOptions() error {
 	default:
 		return fmt.Errorf("the compiler cannot emit %q", j.options.Emit)
 	}
+	if device := j.options.Device; !slices.Contains([]string{"", "cpu", "cuda", "hip"}, device) {
+		return fmt.Errorf("the device is %q, and must be cpu, cuda or hip", device)
+	}
 	if runner := j.options.Runner; runner != nil && len(runner.LLVMArgs) > 0 {
+		j.reply.Last = true
 		return llvm.ParseOptions("mlirjit-runner", runner.LLVMArgs)
 	}
 	return nil
@@ -160,6 +168,7 @@ func (j *Job) translate(u *stage.Unit) (llvm.Module, error) {
 	if !u.Module.Is("builtin.module") {
 		return llvm.Module{}, u.Module.Errorf("op must be a 'builtin.module")
 	}
+	u.Module.Context().LoadDialect("llvm")
 	ctx := llvm.NewContext()
 	j.later(ctx.Close)
 	var nested []llvm.Module

@@ -2,7 +2,6 @@
 package codegen
 
 import (
-	"fmt"
 	"runtime"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
@@ -41,7 +40,7 @@ func Generate(u *stage.Unit, module llvm.Module, surface *Surface, target *Targe
 	if err := g.prepare(); err != nil {
 		return nil, err
 	}
-	if err := target.machine.RunPasses(module, fmt.Sprintf("default<O%d>", u.Options.OptLevel)); err != nil {
+	if err := g.optimise(target); err != nil {
 		return nil, err
 	}
 	if u.Options.Emit == protocol.EmitLLVM {

@@ -141,11 +141,7 @@ func (g *generator) addHostStub(h *artifact.Host, index int) {
 		return
 	}
 	if resultByPointer {
-		var ok bool
-		if results, ok = g.scalarTypes(h.Results); !ok {
-			h.Uncallable = "a host function cannot return a buffer"
-			return
-		}
+		results = g.layouts(h.Results)
 		if returned = results[0]; len(results) > 1 {
 			returned = g.ctx.Struct(results...)
 		}
@@ -190,20 +186,19 @@ func (f *frame) readResults(returned llvm.Type, results []llvm.Type) llvm.Value 
 	return packed
 }
 
-// scalarTypes returns types that are laid out as the scalars are, if all are scalars.
-func (g *generator) scalarTypes(types []artifact.Type) ([]llvm.Type, bool) {
-	var laidOut []llvm.Type
+// layouts returns types that are laid out in memory as values of these are.
+func (g *generator) layouts(types []artifact.Type) (laidOut []llvm.Type) {
 	for _, t := range types {
 		switch {
 		case t.IsBuffer():
-			return nil, false
+			laidOut = append(laidOut, g.ctx.Int(64).Array(t.Words()))
 		case t.Elem.Class == artifact.Complex:
 			laidOut = append(laidOut, g.ctx.Int(t.Elem.Bits/2).Array(2))
 		default:
 			laidOut = append(laidOut, g.ctx.Int(t.Elem.Bits))
 		}
 	}
-	return laidOut, true
+	return laidOut
 }
 
 // addIdleStub gives the host functions that are never called one stub between them.

@@ -46,7 +46,10 @@ func (s *Surface) addFunction(op mlir.Op, public, called bool, options protocol.
 	name, functionType := op.Symbol(), op.Attr("function_type").Type()
 	params, results := functionType.Signature()
 	signature := artifact.Signature{Params: describeAll(params), Results: describeAll(results)}
-	obstacle := whyUncallable(signature, functionType)
+	obstacle := whyUncallable(signature)
+	if op.Is("llvm.func") && strings.Contains(functionType.String(), "...") {
+		obstacle = "it takes a variable number of arguments"
+	}
 	linkage := op.Attr("linkage").String()
 	local := strings.Contains(linkage, "internal") || strings.Contains(linkage, "private")
 
@@ -57,7 +60,7 @@ func (s *Surface) addFunction(op mlir.Op, public, called bool, options protocol.
 		}
 		return
 	case options.Runner != nil:
-		public = !local
+		public, obstacle = !local, whyUncallable(signature)
 		if local {
 			obstacle = "it has internal linkage"
 		} else if len(params) > 0 {
@@ -71,6 +74,10 @@ func (s *Surface) addFunction(op mlir.Op, public, called bool, options protocol.
 	}
 	s.exported[name] = !local
 	s.Functions = append(s.Functions, artifact.Function{Name: name, Signature: signature, Private: !public, Uncallable: obstacle})
+	if options.Emit == protocol.EmitStandalone && len(results) == 1 && results[0].Bits() == 1 && !results[0].IsShaped() {
+		// C's bool is a whole byte.
+		op.SetAttr("res_attrs", op.Context().Attr("[{llvm.zeroext}]"))
+	}
 	if op.Is("func.func") {
 		protectTensorArguments(op, params)
 		if options.Emit == protocol.EmitStandalone && public {
@@ -93,14 +100,11 @@ func protectTensorArguments(function mlir.Op, params []mlir.Type) {
 	}
 }
 
-func whyUncallable(signature artifact.Signature, functionType mlir.Type) string {
+func whyUncallable(signature artifact.Signature) string {
 	for _, t := range slices.Concat(signature.Params, signature.Results) {
 		if t.Kind == artifact.Opaque {
 			return fmt.Sprintf("a value of type %s cannot cross to or from the host", t)
 		}
-	}
-	if functionType.Dialect() == "llvm" && strings.Contains(functionType.String(), "...") {
-		return "it takes a variable number of arguments"
 	}
 	return ""
 }

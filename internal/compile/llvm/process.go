@@ -25,6 +25,9 @@ func mlirjitLLVMDiagnostic(message *C.char, isError C.int) { OnDiagnostic(take(m
 //export mlirjitLLVMFatalError
 func mlirjitLLVMFatalError(reason *C.char) { onFatalError(C.GoString(reason)) }
 
+// Shutdown prints the reports that options such as -time-passes ask for. LLVM cannot be used after it.
+func Shutdown() { C.LLVMShutdown() }
+
 // ParseOptions applies LLVM's own command-line options to this process. Complaints start with the program's name.
 func ParseOptions(program string, args []string) error {
 	// LLVM may keep pointers into the arguments, so they are never freed.

@@ -158,6 +158,11 @@ func (v Value) AddAttribute(name string, value uint64) {
 	C.LLVMAddAttributeAtIndex(v.c, functionIndex, attribute)
 }
 
+// RemoveAttribute undoes AddAttribute.
+func (v Value) RemoveAttribute(name string) {
+	C.LLVMRemoveEnumAttributeAtIndex(v.c, functionIndex, attributeKind(name))
+}
+
 // HasAttribute reports whether a function has an attribute such as "noinline".
 func (v Value) HasAttribute(name string) bool {
 	return C.LLVMGetEnumAttributeAtIndex(v.c, functionIndex, attributeKind(name)) != nil

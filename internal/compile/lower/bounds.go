@@ -54,11 +54,7 @@ func accessLengths(op mlir.Op, at int) []int64 {
 	if op.Dialect() != "vector" || buffer.Elem().IsVector() {
 		return lengths
 	}
-	moved := op.Operand(0)
-	if at == 0 {
-		moved = op.Result(0)
-	}
-	shape := moved.Type().Shape()
+	shape := movedVector(op).Type().Shape()
 	if op.Is("vector.load", "vector.store") {
 		copy(lengths[len(lengths)-len(shape):], shape)
 		return lengths

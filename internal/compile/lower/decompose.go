@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -10,20 +11,26 @@ import (
 	"github.com/mlirjit/mlirjit/internal/compile/stage"
 )
 
+var decompositions = map[string]func(mlir.Op){
+	"linalg.pack": decomposePack, "linalg.unpack": decomposeUnpack, "linalg.softmax": decomposeSoftmax,
+	"tensor.gather": decomposeGather, "tensor.scatter": decomposeScatter, "ub.poison": decomposePoison,
+}
+
+func needsDecomposing(u *stage.Unit) bool { return u.Has(slices.Collect(maps.Keys(decompositions))...) }
+
 func decompose(u *stage.Unit) error {
-	for _, op := range u.Module.Named("linalg.pack", "linalg.unpack", "linalg.softmax", "ml_program.global_load_const") {
-		switch op.Name() {
-		case "linalg.pack":
-			decomposePack(op)
-		case "linalg.unpack":
-			decomposeUnpack(op)
-		case "linalg.softmax":
-			decomposeSoftmax(op)
-		default:
-			op.Rewrite(fmt.Sprintf("%%v = ml_program.global_load %s : %s\nreturn %%v : %[2]s", op.Attr("global"), op.Result(0).Type()))
-		}
+	for _, op := range u.Module.Find(func(name string) bool { return decompositions[name] != nil }) {
+		decompositions[op.Name()](op)
 	}
 	return nil
+}
+
+// decomposePoison gives a tensor whose value is never used a form that can be bufferized.
+func decomposePoison(op mlir.Op) {
+	if t := op.Result(0).Type(); t.IsTensor() && t.IsRanked() {
+		sizes := strings.Repeat(", %zero", strings.Count(t.String(), "?"))
+		op.Rewrite(fmt.Sprintf("%%zero = arith.constant 0 : index\n%%t = tensor.empty(%s) : %s\nreturn %%t : %[2]s", strings.TrimPrefix(sizes, ", "), t))
+	}
 }
 
 // packing is what pack and unpack share. MLIR's own decompositions refuse tiles of dynamic size.
@@ -134,8 +141,8 @@ func decomposeSoftmax(op mlir.Op) {
 	whole, row := identityMap(full, -1), identityMap(full, axis)
 
 	// step adds one loop nest that updates out, and returns the new value of out.
-	step := func(maps []string, reduced int, ins []mlir.Value, out mlir.Value, body string) mlir.Value {
-		text := generic(full, resultOf(out.Type()), reduced, maps,
+	step := func(indexing []string, reduced int, ins []mlir.Value, out mlir.Value, body string) mlir.Value {
+		text := generic(full, resultOf(out.Type()), reduced, indexing,
 			fmt.Sprintf("ins(%s : %s)", mlir.Names("%in", len(ins)), mlir.TypeList(mlir.TypesOf(ins))),
 			fmt.Sprintf("%%in%d : %s", len(ins), out.Type()),
 			fmt.Sprintf("^bb0(%s, %%old: %s):\n%s\nlinalg.yield %%new : %[2]s",
@@ -194,13 +201,13 @@ func emptyWithout(before mlir.Op, like mlir.Value, dropped int) mlir.Value {
 }
 
 // generic spells a linalg.generic over the dimensions of domain, one of which may be reduced.
-func generic(domain mlir.Type, result string, reduced int, maps []string, ins, out, body string) string {
+func generic(domain mlir.Type, result string, reduced int, indexing []string, ins, out, body string) string {
 	iterators := slices.Repeat([]string{`"parallel"`}, len(domain.Shape()))
 	if reduced >= 0 {
 		iterators[reduced] = `"reduction"`
 	}
 	return fmt.Sprintf("linalg.generic {indexing_maps = [%s], iterator_types = [%s]} %s outs(%s) {\n%s\n}%s",
-		strings.Join(maps, ", "), strings.Join(iterators, ", "), ins, out, body, result)
+		strings.Join(indexing, ", "), strings.Join(iterators, ", "), ins, out, body, result)
 }
 
 func resultOf(out mlir.Type) string {

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
@@ -12,22 +13,27 @@ import (
 // isPrinter reports whether a function is named like the printers of MLIR's runner libraries.
 func isPrinter(name string) bool { return strings.HasPrefix(name, "print") }
 
-// lowerPrints rewrites the prints of scalars that MLIR cannot convert. Each leaves its punctuation behind.
+func isOddPrint(op mlir.Op) bool {
+	return slices.ContainsFunc(mlir.TypesOf(op.Operands()), func(t mlir.Type) bool { return t.Bits() > 64 || isSmallFloat(t) })
+}
+
+func hasOddPrint(u *stage.Unit) bool {
+	return u.Has("vector.print") && slices.ContainsFunc(u.Module.Named("vector.print"), isOddPrint)
+}
+
+// lowerPrints rewrites the prints of scalars that MLIR cannot convert.
 func lowerPrints(u *stage.Unit) error {
 	for _, op := range onHost(u.Module.Named("vector.print")) {
-		operands := op.Operands()
-		if len(operands) == 0 {
+		if !isOddPrint(op) {
 			continue
 		}
-		switch v := operands[0]; {
-		case v.Type().IsComplex():
-			printComplex(op, v)
-		case v.Type().IsInteger() && v.Type().Bits() > 64:
-			printWide(u, op, v)
-		default:
-			op.SetOperand(0, printable(op, v))
+		v := op.Operand(0)
+		if v.Type().IsFloat() {
+			// Only six digits are printed anyway.
+			op.SetOperand(0, resizeFloats(op, v, op.Context().Type("f64")))
 			continue
 		}
+		printWide(u, op, v)
 		if op.Attr("punctuation").String() == "#vector.punctuation<no_punctuation>" {
 			op.Erase()
 		} else {
@@ -35,22 +41,6 @@ func lowerPrints(u *stage.Unit) error {
 		}
 	}
 	return nil
-}
-
-// printable converts a float that has no printer to one that has. Only six digits are printed anyway.
-func printable(before mlir.Op, v mlir.Value) mlir.Value {
-	if t := v.Type(); t.IsFloat() && t.Bits() > 64 || isSmallFloat(t) {
-		return resizeFloats(before, v, before.Context().Type("f64"))
-	}
-	return v
-}
-
-func printComplex(op mlir.Op, v mlir.Value) {
-	parts := op.Splice(fmt.Sprintf("%%re = complex.re %%in0 : %s\n%%im = complex.im %%in0 : %[1]s\nreturn %%re, %%im : %s, %[2]s", v.Type(), v.Type().Part()), v)
-	re, im := printable(op, parts[0]), printable(op, parts[1])
-	op.Splice(fmt.Sprintf(`vector.print punctuation <open>
-		vector.print %%in0 : %s punctuation <comma>
-		vector.print %%in1 : %[1]s punctuation <close>`, re.Type()), re, im)
 }
 
 func printWide(u *stage.Unit, op mlir.Op, v mlir.Value) {

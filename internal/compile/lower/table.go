@@ -3,7 +3,6 @@ package lower
 import (
 	"slices"
 
-	"github.com/mlirjit/mlirjit/internal/compile/mlir"
 	"github.com/mlirjit/mlirjit/internal/compile/offload"
 	"github.com/mlirjit/mlirjit/internal/compile/stage"
 	"github.com/mlirjit/mlirjit/internal/compile/tune"
@@ -49,17 +48,21 @@ var toLinalg = []stage.Stage{{
 	Why:    "Quantised values are integers with a scale.",
 	Passes: "func.func(lower-quant-ops), strip-func-quant-types, canonicalize",
 }, {
-	Name: "decompose", When: stage.Has("linalg.pack", "linalg.unpack", "linalg.softmax", "ml_program.global_load_const"),
+	Name: "structure branches", When: func(u *stage.Unit) bool { return hasTensors(u) && u.Has("cf.br", "cf.cond_br", "cf.switch") },
+	Why:    "Temporary buffers are freed at the end of each turn of a loop, which needs loops to be visible.",
+	Passes: "lift-cf-to-scf",
+}, {
+	Name: "decompose", When: needsDecomposing,
 	Why:    "These ops have no form on buffers or as loops, so they are rewritten with ops that do.",
 	Passes: "mlirjit-decompose",
+}, {
+	Name: "globals", When: stage.Has("ml_program.global"),
+	Why:    "MLIR bufferizes only globals that are tensors, and lets a store change a value that was loaded before it.",
+	Passes: "mlirjit-isolate-globals",
 }, {
 	Name: "check tensor bounds", When: func(u *stage.Unit) bool { return u.Options.CheckBounds && u.Has("tensor") },
 	Why:    "An access is checked while it still has the shape that its author gave it.",
 	Passes: "mlirjit-check-bounds",
-}, {
-	Name: "structure branches", When: func(u *stage.Unit) bool { return hasTensors(u) && u.Has("cf.br", "cf.cond_br", "cf.switch") },
-	Why:    "Temporary buffers are freed at the end of each turn of a loop, which needs loops to be visible.",
-	Passes: "lift-cf-to-scf",
 }, {
 	Name: "elementwise", When: hasElementwiseOnTensors,
 	Why:    "Arithmetic on whole tensors is linalg in disguise.",
@@ -111,15 +114,16 @@ var toLoops = []stage.Stage{{
 	Passes: "mlirjit-parallelize",
 }, {
 	Name: "async", When: stage.Has("async"),
-	Why:    "Tasks become coroutines over reference-counted tokens, in which a failed assertion is an error value.",
-	Passes: "mlirjit-expose-asserts, async-func-to-async-runtime, async-to-async-runtime, async-runtime-ref-counting, async-runtime-ref-counting-opt, convert-async-to-llvm",
+	Why: "Tasks become coroutines over reference-counted tokens, in which a failed assertion is an error value.",
+	Passes: "mlirjit-prepare-tasks, async-func-to-async-runtime, async-to-async-runtime, " +
+		"async-runtime-ref-counting, async-runtime-ref-counting-opt, canonicalize, convert-async-to-llvm",
 }, {
 	Name: "realloc", When: stage.Has("memref.realloc"),
 	Why:    "Growing a buffer is an allocation, a copy and a free.",
 	Passes: "expand-realloc",
 }, {
-	Name: "contractions", When: stage.Has("vector.contract", "vector.scan"),
-	Why:    "MLIR's conversion takes only contractions that add values of one type, and no scan.",
+	Name: "expand vectors", When: needsVectorsExpanded,
+	Why:    "MLIR's conversion takes no scan, no load or store of several dimensions, and only contractions that add values of one type.",
 	Passes: "mlirjit-expand-vectors",
 }, {
 	Name: "vector reductions", When: stage.Has("vector.multi_reduction"),
@@ -134,6 +138,10 @@ var toLoops = []stage.Stage{{
 	Why:    "A vector packs narrow elements, whereas a buffer gives each whole bytes.",
 	Passes: "mlirjit-widen-accesses",
 }, {
+	Name: "float tests", When: stage.Has(compositeMathOps...),
+	Why:    "MLIR converts these ops for some types or for none, and each is a few simpler ones.",
+	Passes: "mlirjit-expand-math",
+}, {
 	Name: "narrow floats", When: hasNarrowFloats,
 	Why:    "What libm or the processor cannot compute in a narrow float is computed in f32 and rounded once.",
 	Passes: "mlirjit-widen-floats",
@@ -142,8 +150,8 @@ var toLoops = []stage.Stage{{
 	Why:    "Transfers and prints of several dimensions become loops over one.",
 	Passes: "mlirjit-simplify-transfers, convert-vector-to-scf",
 }, {
-	Name: "prints", When: stage.Has("vector.print"),
-	Why:    "MLIR prints no integer wider than 64 bits, no float wider than f64 and no complex number.",
+	Name: "prints", When: hasOddPrint,
+	Why:    "MLIR prints no integer or float wider than 64 bits, and small floats only with the help of libLLVM.",
 	Passes: "mlirjit-lower-prints",
 }, {
 	Name: "complex", When: stage.Has("complex"),
@@ -156,10 +164,6 @@ var toBranches = []stage.Stage{{
 	Why:    "LLVM has no integer power, and raises floats only to 32-bit exponents.",
 	Passes: "convert-math-to-funcs",
 }, {
-	Name: "clamps", When: stage.Has("math.clampf"),
-	Why:    "A clamp is a minimum and a maximum.",
-	Passes: "math-expand-ops{ops=clampf}",
-}, {
 	Name: "libm", When: stage.Has(libmOps...),
 	Why:    "LLVM lacks these functions, or computes them with less precision than libm.",
 	Passes: "mlirjit-call-libm",
@@ -168,7 +172,7 @@ var toBranches = []stage.Stage{{
 	Why:    "A reshape to a known rank is a reinterpretation.",
 	Passes: "memref-expand",
 }, {
-	Name: "views", When: stage.Has("memref.subview", "memref.expand_shape", "memref.collapse_shape"),
+	Name: "views", When: stage.Has("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.extract_strided_metadata"),
 	Why:    "A view is arithmetic on offsets and strides.",
 	Passes: "expand-strided-metadata",
 }, {
@@ -181,7 +185,7 @@ var toBranches = []stage.Stage{{
 	Passes: "lower-affine",
 }, {
 	Name: "arithmetic", When: needsArithExpand,
-	Why:    "LLVM has no rounding divisions and no scaled conversions.",
+	Why:    "LLVM has no rounding divisions, no scaled conversions, and no working minimum or maximum of its widest floats.",
 	Passes: "mlirjit-expand-arith",
 }, {
 	Name: "small floats", When: hasSmallFloats,
@@ -202,6 +206,10 @@ var toBranches = []stage.Stage{{
 }}
 
 var toLLVM = []stage.Stage{{
+	Name: "dead blocks", When: hasUnreachableBlock,
+	Why:    "Conversions skip a block that nothing branches to.",
+	Passes: "canonicalize",
+}, {
 	Name: "declarations", When: declaresRuntimeFunction,
 	Why:    "The conversions below declare malloc, the printers and their kin again unless they find them as llvm.func.",
 	Passes: "convert-func-to-llvm",
@@ -229,12 +237,14 @@ var ourPasses = map[string]stage.Pass{
 	"mlirjit-convert-small-floats": convertSmallFloats,
 	"mlirjit-decompose":            decompose,
 	"mlirjit-expand-arith":         expandArith,
+	"mlirjit-expand-math":          expandMath,
 	"mlirjit-expand-vectors":       expandVectors,
-	"mlirjit-expose-asserts":       exposeAsserts,
 	"mlirjit-free-buffers":         freeBuffers,
+	"mlirjit-isolate-globals":      isolateGlobals,
 	"mlirjit-lower-asserts":        lowerAsserts,
 	"mlirjit-lower-prints":         lowerPrints,
 	"mlirjit-parallelize":          parallelize,
+	"mlirjit-prepare-tasks":        prepareTasks,
 	"mlirjit-simplify-transfers":   simplifyTransfers,
 	"mlirjit-sparsify":             func(u *stage.Unit) error { return u.Module.Sparsify() },
 	"mlirjit-widen-accesses":       widenAccesses,
@@ -246,36 +256,4 @@ func onlyIf(condition bool, stages []stage.Stage) []stage.Stage {
 		return nil
 	}
 	return stages
-}
-
-func hasTensors(u *stage.Unit) bool { return u.Has("ml_program") || u.HasType(mlir.Type.IsTensor) }
-
-func hasSparse(u *stage.Unit) bool { return u.Has("sparse_tensor") || u.HasType(isSparse) }
-
-func isSparse(t mlir.Type) bool {
-	encoding := t.Encoding()
-	return !encoding.IsNull() && encoding.Dialect() == "sparse_tensor"
-}
-
-func hasElementwiseOnTensors(u *stage.Unit) bool {
-	return hasTensors(u) && slices.ContainsFunc(inDialects(u, "arith", "math", "complex"), func(op mlir.Op) bool {
-		return !op.Is("arith.constant") && op.Result(0).Type().IsTensor()
-	})
-}
-
-func hasUnstridedLayout(u *stage.Unit) bool {
-	return u.Has("memref") && u.HasType(func(t mlir.Type) bool {
-		if !t.IsMemRef() || !t.IsRanked() {
-			return false
-		}
-		_, _, strided := t.Strides()
-		return !strided
-	})
-}
-
-func declaresRuntimeFunction(u *stage.Unit) bool {
-	return slices.ContainsFunc(u.Module.Body().Ops(), func(op mlir.Op) bool {
-		name := op.Symbol()
-		return op.Is("func.func") && (isPrinter(name) && u.Has("vector.print") || name == "malloc" || name == "free" || name == "memrefCopy")
-	})
 }

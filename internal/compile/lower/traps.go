@@ -2,7 +2,6 @@ package lower
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
 	"github.com/mlirjit/mlirjit/internal/compile/mlir"
@@ -46,16 +45,3 @@ func lowerAsserts(u *stage.Unit) error {
 	}
 	return nil
 }
-
-// exposeAsserts lets an assertion in a loop or a branch of a task become the task's error. MLIR breaks up only the
-// structured ops that hold an async op, so a harmless one is put beside each.
-func exposeAsserts(u *stage.Unit) error {
-	for _, op := range u.Module.Named("cf.assert") {
-		if op.Parent().Dialect() == "scf" && !op.Enclosing("async.execute", "async.func").IsNull() {
-			op.Splice("%unused = async.runtime.num_worker_threads : index")
-		}
-	}
-	return nil
-}
-
-func isOneOf[T comparable](v T, options ...T) bool { return slices.Contains(options, v) }

@@ -79,3 +79,5 @@ func retype(op mlir.Op, result mlir.Value, t mlir.Type, restore func(before mlir
 func joined[N int | int64](numbers []N, separator string) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", separator)
 }
+
+func isOneOf[T comparable](v T, options ...T) bool { return slices.Contains(options, v) }

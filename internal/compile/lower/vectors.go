@@ -15,7 +15,43 @@ func applyPatterns(u *stage.Unit, patterns ...string) error {
 		strings.Join(patterns, "\ntransform.apply_patterns.") + "\n} : !transform.any_op")
 }
 
+func needsVectorsExpanded(u *stage.Unit) bool {
+	return u.Has("vector.contract", "vector.scan") || u.Has("vector.load", "vector.store") && len(wideAccesses(u)) > 0
+}
+
+// wideAccesses returns the loads and stores of vectors that have several dimensions, in buffers of scalars.
+func wideAccesses(u *stage.Unit) []mlir.Op {
+	return slices.DeleteFunc(u.Module.Named("vector.load", "vector.store"), func(op mlir.Op) bool {
+		return len(movedVector(op).Type().Shape()) < 2 || op.Operand(accessedOperand[op.Name()]).Type().Elem().IsVector()
+	})
+}
+
+// movedVector is what a vector access reads or writes.
+func movedVector(op mlir.Op) mlir.Value {
+	if accessedOperand[op.Name()] == 0 {
+		return op.Result(0)
+	}
+	return op.Operand(0)
+}
+
+// accessByTransfer turns a load or a store into a transfer that stays in bounds, which MLIR can split.
+func accessByTransfer(op mlir.Op) {
+	at, moved := accessedOperand[op.Name()], movedVector(op).Type()
+	buffer, indices := op.Operand(at).Type(), strings.Split(mlir.Names("%in", len(op.Operands())), ", ")[at+1:]
+	place := fmt.Sprintf("%%in%d[%s]", at, strings.Join(indices, ", "))
+	inBounds := "{in_bounds = [true" + strings.Repeat(", true", len(moved.Shape())-1) + "]}"
+	if op.Is("vector.store") {
+		op.Rewrite(fmt.Sprintf("vector.transfer_write %%in0, %s %s : %s, %s", place, inBounds, moved, buffer))
+		return
+	}
+	op.Rewrite(fmt.Sprintf("%%pad = ub.poison : %s\n%%v = vector.transfer_read %s, %%pad %s : %s, %s\nreturn %%v : %[5]s",
+		moved.Elem(), place, inBounds, buffer, moved))
+}
+
 func expandVectors(u *stage.Unit) error {
+	for _, op := range wideAccesses(u) {
+		accessByTransfer(op)
+	}
 	u.Module.Context().LoadDialect("arith")
 	for _, op := range u.Module.Named("vector.contract") {
 		matchElementTypes(op)
@@ -117,57 +153,4 @@ func simplifyTransfers(u *stage.Unit) error {
 		return nil
 	}
 	return applyPatterns(u, "vector.transfer_permutation_patterns")
-}
-
-// isPacked reports whether a vector of t holds its elements closer together than a buffer does.
-func isPacked(t mlir.Type) bool {
-	bits := t.Bits()
-	return (t.IsInteger() || isSmallFloat(t)) && (bits < 8 || bits&(bits-1) != 0)
-}
-
-func hasUnpackedElements(u *stage.Unit) bool {
-	return u.Has("vector") && u.HasType(func(t mlir.Type) bool { return t.IsMemRef() && isPacked(t.Elem()) })
-}
-
-// widenAccesses makes vector accesses to buffers of packed types move the bytes that each element really has.
-func widenAccesses(u *stage.Unit) error {
-	ctx := u.Module.Context()
-	ctx.LoadDialect("arith")
-	for _, op := range inDialects(u, "vector") {
-		operands := op.Operands()
-		at := slices.IndexFunc(operands, func(v mlir.Value) bool { return v.Type().IsMemRef() })
-		if at < 0 || op.Is("vector.type_cast") || !isPacked(operands[at].Type().Elem()) {
-			continue
-		}
-		buffer := operands[at].Type()
-		elem, narrow := buffer.Elem(), ctx.Type(fmt.Sprint("i", buffer.Elem().Bits()))
-		bits := 8
-		for bits < elem.Bits() {
-			bits *= 2
-		}
-		wide := ctx.Type(fmt.Sprint("i", bits))
-		op.SetOperand(at, reinterpret(op, operands[at], ctx.Type(strings.Replace(buffer.String(), elem.String(), wide.String(), 1))))
-
-		// The operand that holds elements: what is written, or what a read gives where it reads nothing.
-		data := len(operands) - 1
-		switch {
-		case op.Is("vector.load"):
-			data = -1
-		case at == 1:
-			data = 0
-		case op.Is("vector.transfer_read"):
-			data = 1 + len(buffer.Shape())
-		}
-		if data >= 0 {
-			t := operands[data].Type()
-			op.SetOperand(data, op.Convert("arith.extui", reinterpret(op, operands[data], t.WithElem(narrow)), t.WithElem(wide)))
-		}
-		for _, result := range op.Results() {
-			t := result.Type()
-			retype(op, result, t.WithElem(wide), func(before mlir.Op) mlir.Value {
-				return reinterpret(before, before.Convert("arith.trunci", result, t.WithElem(narrow)), t)
-			})
-		}
-	}
-	return nil
 }

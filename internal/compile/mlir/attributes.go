@@ -137,3 +137,6 @@ func (a Attr) With(name string, value Attr) Attr {
 	}
 	return Attr{C.mlirDictionaryAttrGet(ctx, C.intptr_t(len(entries)), &entries[0])}
 }
+
+// SplatAttr makes the dense elements of a shaped type that all have one value.
+func SplatAttr(t Type, value Attr) Attr { return Attr{C.mlirDenseElementsAttrSplatGet(t.c, value.c)} }
