@@ -1,5 +1,5 @@
 // Soak loads, calls and closes a module many times, then makes many calls that return a buffer, and fails if either
-// leaves the process with more threads, descriptors or mappings, or with 2 MB more memory.
+// leaves the process with more threads, descriptors, mappings or heap blocks, or with 2 MB more memory.
 //
 //	make build && MLIRJIT_COMPILER=bin/mlirjit-compiler go run ./bench/soak
 package main
@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -107,10 +108,15 @@ func soakCalls(load loader, count int) (err error) {
 
 // watch repeats step, and compares what the process holds afterwards with what it held after a warm-up.
 func watch(name string, count, warmUp int, step func(i int) error) error {
+	collectEvery := max(warmUp/20, 1)
 	repeat := func(count int) (usage, error) {
 		for i := range count {
 			if err := step(i); err != nil {
 				return usage{}, fmt.Errorf("%s: %w", name, err)
+			}
+			// Left alone on a busy machine, Go's collector falls behind now and then, and the heap it grows looks like a leak.
+			if i%collectEvery == 0 {
+				runtime.GC()
 			}
 		}
 		return measure()

@@ -1,5 +1,8 @@
 package main
 
+// #include <malloc.h>
+import "C"
+
 import (
 	"bytes"
 	"errors"
@@ -11,16 +14,18 @@ import (
 )
 
 // usage is what the process holds.
-type usage struct{ threads, descriptors, mappings, resident int }
+type usage struct{ threads, descriptors, mappings, resident, malloced int }
 
 func (u usage) String() string {
-	return fmt.Sprintf("%d threads, %d descriptors, %d mappings, %.2f MB", u.threads, u.descriptors, u.mappings, float64(u.resident)/1e6)
+	return fmt.Sprintf("%d threads, %d descriptors, %d mappings, %.2f MB, of which %d kB from malloc",
+		u.threads, u.descriptors, u.mappings, float64(u.resident)/1e6, u.malloced/1e3)
 }
 
 func (u usage) exceeds(before usage) bool {
-	const allowedGrowth = 2e6
+	// What malloc holds is known to the byte, so even a short soak shows one block lost in each round.
+	const allowedGrowth, allowedMalloc = 2e6, 32e3
 	return u.threads > before.threads || u.descriptors > before.descriptors || u.mappings > before.mappings ||
-		u.resident-before.resident >= allowedGrowth
+		u.resident-before.resident >= allowedGrowth || u.malloced-before.malloced >= allowedMalloc
 }
 
 func measure() (usage, error) {
@@ -31,7 +36,8 @@ func measure() (usage, error) {
 	memory, memoryErr := os.ReadFile("/proc/self/statm")
 	var size, pages int
 	_, scanErr := fmt.Sscan(string(memory), &size, &pages)
-	return usage{len(threads), len(descriptors), bytes.Count(mappings, []byte("\n")), pages * os.Getpagesize()},
+	heap := C.mallinfo2()
+	return usage{len(threads), len(descriptors), bytes.Count(mappings, []byte("\n")), pages * os.Getpagesize(), int(heap.uordblks + heap.hblkhd)},
 		errors.Join(threadsErr, descriptorsErr, mappingsErr, memoryErr, scanErr)
 }
 

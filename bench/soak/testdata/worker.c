@@ -21,12 +21,15 @@ static void *work(void *unused) {
   return unused;
 }
 
+static void stop(void);
+
+// The thread is stopped by an exit handler, as a C++ library's static object would do it.
 __attribute__((constructor)) static void start(void) {
-  if (sem_init(&asked, 0, 0) || sem_init(&answered, 0, 0) || pthread_create(&worker, NULL, work, NULL))
+  if (sem_init(&asked, 0, 0) || sem_init(&answered, 0, 0) || pthread_create(&worker, NULL, work, NULL) || atexit(stop))
     abort();
 }
 
-__attribute__((destructor)) static void stop(void) {
+static void stop(void) {
   stopping = 1;
   sem_post(&asked);
   pthread_join(worker, NULL);
