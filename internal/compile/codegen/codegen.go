@@ -35,6 +35,11 @@ func Generate(u *stage.Unit, module llvm.Module, surface *Surface, target *Targe
 	g := &generator{unit: u, surface: surface, ctx: module.Context(), module: module, renamed: map[string]llvm.Value{}, manifest: artifact.Manifest{
 		Source: u.Options.Name, Arch: runtime.GOARCH, CPU: target.CPU, Features: target.Features,
 	}}
+	var ld *linker
+	if u.Options.Emit == protocol.EmitProgram {
+		ld = startLinker()
+		defer ld.close()
+	}
 	progress("optimise")
 	target.machine.Adopt(module)
 	if err := g.prepare(); err != nil {
@@ -58,7 +63,7 @@ func Generate(u *stage.Unit, module llvm.Module, surface *Surface, target *Targe
 	}
 
 	progress("link")
-	image, err := link(object)
+	image, err := ld.link(object)
 	if err != nil {
 		return nil, err
 	}

@@ -7,47 +7,85 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// link turns an object into a shared object with the system's linker. Both are files in memory, so that a compiler that
-// is killed leaves nothing behind.
-func link(object []byte) ([]byte, error) {
-	input, err := memoryFile()
-	if err != nil {
-		return nil, err
-	}
-	defer input.Close()
-	output, err := memoryFile()
-	if err != nil {
-		return nil, err
-	}
-	defer output.Close()
-	if _, err := input.Write(object); err != nil {
-		return nil, err
-	}
+// linker is a run of the system's ld, which turns an object into a shared object. Starting takes it longer than linking,
+// so it is started early and waits for its version script. Its files are in memory, so that a compiler that is killed
+// leaves nothing behind.
+type linker struct {
+	started chan struct{}
+	err     error
 
-	// The engine writes the import slots after the loader is done, so they must stay writable.
-	cmd := exec.Command("ld", "-shared", "-Bsymbolic", "--eh-frame-hdr", "--hash-style=gnu",
-		"-z", "norelro", "-z", "lazy", "-z", "text", "-z", "noexecstack", "-z", "noseparate-code",
-		"/proc/self/fd/3", "-o", "/proc/self/fd/4")
-	cmd.ExtraFiles = []*os.File{input, output}
-	cmd.Env = append(os.Environ(), "LC_ALL=C")
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	if said, err := cmd.CombinedOutput(); errors.Is(err, exec.ErrNotFound) {
-		return nil, errors.New("the linker ld is not on PATH; install binutils")
-	} else if err != nil {
-		return nil, fmt.Errorf("the linker failed: %w\n%s", err, bytes.TrimSpace(said))
+	cmd           *exec.Cmd
+	input, output *os.File
+	script        io.WriteCloser
+	said          bytes.Buffer
+}
+
+func startLinker() *linker {
+	l := &linker{started: make(chan struct{})}
+	go func() {
+		defer close(l.started)
+		l.err = l.start()
+	}()
+	return l
+}
+
+func (l *linker) start() (err error) {
+	if l.input, err = memoryFile(); err != nil {
+		return err
 	}
-	size, err := output.Seek(0, io.SeekEnd)
+	if l.output, err = memoryFile(); err != nil {
+		return err
+	}
+	// The engine writes the import slots after the loader is done, so they must stay writable.
+	l.cmd = exec.Command("ld", "-shared", "-Bsymbolic", "--eh-frame-hdr", "--hash-style=gnu",
+		"-z", "norelro", "-z", "lazy", "-z", "text", "-z", "noexecstack", "-z", "noseparate-code",
+		"/proc/self/fd/3", "-o", "/proc/self/fd/4", "--version-script=/proc/self/fd/0")
+	l.cmd.ExtraFiles = []*os.File{l.input, l.output}
+	l.cmd.Env = append(os.Environ(), "LC_ALL=C")
+	l.cmd.Stderr = &l.said
+	if l.script, err = l.cmd.StdinPipe(); err != nil {
+		return err
+	}
+	if err = l.cmd.Start(); errors.Is(err, exec.ErrNotFound) {
+		return errors.New("the linker ld is not on PATH; install binutils")
+	}
+	return err
+}
+
+func (l *linker) link(object []byte) ([]byte, error) {
+	if <-l.started; l.err != nil {
+		return nil, l.err
+	}
+	if _, err := l.input.Write(object); err != nil {
+		return nil, err
+	}
+	// A linker that has stopped reading says why when it is waited for.
+	_, _ = io.WriteString(l.script, "{ global: *; };")
+	l.script.Close()
+	if err := l.cmd.Wait(); err != nil {
+		return nil, fmt.Errorf("the linker failed: %w\n%s", err, bytes.TrimSpace(l.said.Bytes()))
+	}
+	size, err := l.output.Seek(0, io.SeekEnd)
 	if err != nil {
 		return nil, err
 	}
 	image := make([]byte, size)
-	_, err = output.ReadAt(image, 0)
+	_, err = l.output.ReadAt(image, 0)
 	return image, err
+}
+
+// close ends a linker that was never given its object, and frees its files.
+func (l *linker) close() {
+	if <-l.started; l.err == nil && l.cmd.ProcessState == nil {
+		l.script.Close()
+		_ = l.cmd.Wait()
+	}
+	l.input.Close()
+	l.output.Close()
 }
 
 func memoryFile() (*os.File, error) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // Machine generates code for one processor.
@@ -17,12 +18,22 @@ type Machine struct{ c C.LLVMTargetMachineRef }
 func HostTriple() string { return take(C.LLVMGetDefaultTargetTriple()) }
 
 // HostCPU returns this machine's processor and its features, as in "+avx2,-amx-tile".
-func HostCPU() (name, features string) {
+var HostCPU = sync.OnceValues(func() (name, features string) {
 	return take(C.LLVMGetHostCPUName()), take(C.LLVMGetHostCPUFeatures())
-}
+})
 
-// Each back end is set up on first use, since that takes time.
-func initializeBackEnd(triple string) {
+// registry guards LLVM's list of back ends, each of which is set up on first use since that takes time.
+var registry sync.Mutex
+
+func findTarget(triple string) (C.LLVMTargetRef, error) {
+	registry.Lock()
+	defer registry.Unlock()
+	var target C.LLVMTargetRef
+	var message *C.char
+	if C.LLVMGetTargetFromTriple(cString(triple), &target, &message) == 0 {
+		return target, nil
+	}
+	C.LLVMDisposeMessage(message)
 	switch {
 	case strings.HasPrefix(triple, "nvptx"):
 		C.LLVMInitializeNVPTXTargetInfo()
@@ -40,15 +51,17 @@ func initializeBackEnd(triple string) {
 		C.LLVMInitializeNativeAsmPrinter()
 		C.LLVMInitializeNativeAsmParser()
 	}
+	if C.LLVMGetTargetFromTriple(cString(triple), &target, &message) != 0 {
+		return nil, errors.New(take(message))
+	}
+	return target, nil
 }
 
 // NewMachine makes a generator of position-independent code, at an optimisation level from 0 to 3.
 func NewMachine(triple, cpu, features string, level int) (Machine, error) {
-	initializeBackEnd(triple)
-	var target C.LLVMTargetRef
-	var message *C.char
-	if C.LLVMGetTargetFromTriple(cString(triple), &target, &message) != 0 {
-		return Machine{}, errors.New(take(message))
+	target, err := findTarget(triple)
+	if err != nil {
+		return Machine{}, err
 	}
 	if !C.mlirjitIsProcessor(target, cString(triple), cString(cpu)) {
 		return Machine{}, fmt.Errorf("LLVM knows no processor %q for %s", cpu, triple)
