@@ -29,12 +29,13 @@ func newAMDGPU(options protocol.Options) (*vendor, error) {
 	}
 	chip := cmp.Or(options.Chip, defaultGFX)
 	isa, known := isaVersion(chip)
+	unknown := fmt.Errorf("there is no AMD chip %q; one is named like %s", chip, defaultGFX)
 	if !known {
-		return nil, fmt.Errorf("there is no AMD chip %q; one is named like %s", chip, defaultGFX)
+		return nil, unknown
 	}
 	machine, err := llvm.NewMachine(amdgpuTriple, chip, "", level(options))
 	if err != nil {
-		return nil, err
+		return nil, unknown
 	}
 	lanes := int64(32)
 	if slices.Contains(machine.Features(), "wavefrontsize64") {

@@ -134,7 +134,7 @@ func (d *cpuDevice) lower(op mlir.Op) error {
 		op.Erase()
 		return nil
 	case "gpu.printf":
-		d.lowerPrintf(op)
+		lowerPrintf(d.unit, op)
 		return nil
 	}
 	position, err := d.position(op)
@@ -158,41 +158,6 @@ func (d *cpuDevice) lower(op mlir.Op) error {
 		return d.lowerMeeting(op, position)
 	}
 	return op.Errorf("the CPU device cannot run '%s'", op.Name())
-}
-
-// printfName stands for C's printf until Finish, since the module may declare that itself with another type.
-const printfName = "mlirjit.gpu.printf"
-
-func (d *cpuDevice) lowerPrintf(op mlir.Op) {
-	d.unit.Define(printfName, op, func() string { return "llvm.func " + symbol(printfName) + "(!llvm.ptr, ...) -> i32" })
-	text := "%format = " + constantText(d.unit, op, op.Attr("format").Text()+"\x00") + "\n"
-	values, types := "%format", "!llvm.ptr"
-	for i, t := range mlir.TypesOf(op.Operands()) {
-		value, to := fmt.Sprint("%in", i), t.String()
-		convert := func(name, wanted string) {
-			text += fmt.Sprintf("%[1]s.%[4]s = %[2]s %[1]s : %[3]s to %[4]s\n", value, name, to, wanted)
-			value, to = value+"."+wanted, wanted
-		}
-		if t.IsSigned() || t.IsUnsigned() {
-			convert("builtin.unrealized_conversion_cast", fmt.Sprint("i", t.Bits()))
-		}
-		// C's promotions.
-		switch width := map[bool]string{true: "i32", false: "i64"}[t.Bits() < 32]; {
-		case t.IsIndex():
-			convert("arith.index_cast", "i64")
-		case t.IsFloat() && t.Bits() < 64:
-			convert("arith.extf", "f64")
-		case t.IsFloat() && t.Bits() > 64:
-			convert("arith.truncf", "f64")
-		case t.Bits() == 32 || t.Bits() >= 64:
-		case t.Bits() == 1 || t.IsUnsigned():
-			convert("arith.extui", width)
-		default:
-			convert("arith.extsi", width)
-		}
-		values, types = values+", "+value, types+", "+to
-	}
-	op.Rewrite(text + fmt.Sprintf("%%count = llvm.call %s(%s) vararg(!llvm.func<i32 (ptr, ...)>) : (%s) -> i32", symbol(printfName), values, types))
 }
 
 // cost estimates the cycles of one thread, to decide whether a launch is worth waking other cores for.

@@ -28,10 +28,6 @@ const positionType = "{[12 x i64], ptr, ptr, i64, ptr}"
 
 func prepareCPU(host llvm.Module) *cpuEntries {
 	e := &cpuEntries{host: host, waiting: map[llvm.Value]bool{}, scopes: map[string]llvm.Scope{}, coroutines: map[string]*kernel{}}
-	if standIn := host.Function(printfName); !standIn.IsNull() {
-		standIn.ReplaceWith(host.Declare("printf", standIn.ValueType()))
-		standIn.Erase()
-	}
 	for _, function := range host.Functions() {
 		if strings.HasPrefix(function.Name(), KernelPrefix) && !function.IsDeclaration() {
 			function.SetLinkage(llvm.Internal)

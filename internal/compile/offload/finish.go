@@ -19,6 +19,7 @@ func Finish(u *stage.Unit, host llvm.Module, manifest *artifact.Manifest) ([]llv
 		return nil, err
 	}
 	manifest.Device = p.Device
+	finishPrintf(host)
 	ir := &addition{}
 	var entries *cpuEntries
 	if p.Device == "cpu" {

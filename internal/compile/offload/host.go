@@ -56,6 +56,9 @@ func (h *host) lower(op hostOp) error {
 	case "gpu.wait":
 		h.lowerWait(op)
 		return nil
+	case "gpu.printf":
+		lowerPrintf(h.unit, op.Op)
+		return nil
 	case "gpu.set_default_device":
 		op.Rewrite(h.prelude(op) + "%index = arith.extsi %in0 : i32 to i64\n" + h.call(op, "", "select", "%index: i64"))
 		return nil

@@ -3,7 +3,6 @@ package offload
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,14 +24,9 @@ func newNVPTX(options protocol.Options) (*vendor, error) {
 	if err != nil {
 		return nil, err
 	}
-	feature := fmt.Sprint("ptx", version)
-	machine, err := llvm.NewMachine(nvptxTriple, chip, "+"+feature, level(options))
+	machine, err := llvm.NewMachine(nvptxTriple, chip, fmt.Sprint("+ptx", version), level(options))
 	if err != nil {
 		return nil, err
-	}
-	if !slices.Contains(machine.Features(), feature) {
-		machine.Close()
-		return nil, fmt.Errorf("LLVM knows no PTX version %s", options.PTX)
 	}
 	return &vendor{
 		options: options, chip: chip, machine: machine, lanes: 32,
@@ -76,9 +70,10 @@ func choosePTX(chip, wanted string) (int, error) {
 		return max(oldest, defaultPTX), nil
 	}
 	version, err := strconv.Atoi(strings.Replace(strings.TrimLeft(wanted, "+ptx"), ".", "", 1))
+	lastMinor, known := map[int]int{3: 2, 4: 3, 5: 0, 6: 5, 7: 8, 8: 8, 9: 0}[version/10]
 	switch {
-	case err != nil || version < 10:
-		return 0, fmt.Errorf("%q is no PTX version; one is written like 8.0", wanted)
+	case err != nil || !known || version%10 > lastMinor:
+		return 0, fmt.Errorf("LLVM knows no PTX version %q; the latest is 9.0", wanted)
 	case version < oldest:
 		return 0, fmt.Errorf("the chip %s needs PTX %d.%d or later, not %d.%d", chip, oldest/10, oldest%10, version/10, version%10)
 	}

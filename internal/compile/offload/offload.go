@@ -7,7 +7,9 @@ package offload
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
@@ -89,6 +91,9 @@ func offload(u *stage.Unit) error {
 	var target device
 	switch p.Device {
 	case "", "cpu":
+		if u.Options.Chip != "" || u.Options.PTX != "" {
+			return errors.New("the CPU device has no chip and no PTX version; choose the device cuda or hip too")
+		}
 		p.Device, target = "cpu", &cpuDevice{unit: u}
 	case "cuda", "hip":
 		gpu, err := newVendor(u.Options)
@@ -109,6 +114,7 @@ func offload(u *stage.Unit) error {
 		if !module.Is("gpu.module") {
 			continue
 		}
+		emptyHostCopies(u, module)
 		kernels := kernelsOf(module, len(p.Images))
 		for _, k := range kernels {
 			byReference[module.Context().Attr(symbol(module.Symbol())+"::"+symbol(k.Name))] = k
@@ -131,6 +137,28 @@ func offload(u *stage.Unit) error {
 	u.Module.RemoveAttr("gpu.container_module")
 	u.Module.SetAttr(planAttribute, u.Module.Context().StringAttr(string(text)))
 	return err
+}
+
+// emptyHostCopies deals with the functions that a gpu.launch calls. Outlining copies them into the gpu.module and leaves
+// the originals, which may hold ops that mean nothing on the host.
+func emptyHostCopies(u *stage.Unit, module mlir.Op) {
+	onlyOnDevice := func(name string) bool {
+		dialect, _, _ := strings.Cut(name, ".")
+		return slices.Contains([]string{"gpu", "nvvm", "nvgpu", "rocdl", "amdgpu"}, dialect) && name != "gpu.printf"
+	}
+	for _, copied := range module.Named("func.func") {
+		original := u.Symbol(copied.Symbol())
+		if !original.Is("func.func") || original.Location() != copied.Location() || len(original.Find(onlyOnDevice)) == 0 {
+			continue
+		}
+		stub := u.Module.Append(fmt.Sprintf(`func.func @stub(%s) {
+			%%never = arith.constant false
+			cf.assert %%never, "only a kernel can call this function"
+			llvm.unreachable
+		}`, mlir.Params("%a", mlir.TypesOf(original.Body().Args()))), original.Location())[0]
+		original.Regions()[0].TakeBody(stub.Regions()[0])
+		stub.Erase()
+	}
 }
 
 func kernelsOf(module mlir.Op, image int) []*kernel {

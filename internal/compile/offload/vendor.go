@@ -128,6 +128,17 @@ func (v *vendor) lower(module mlir.Op) error {
 	if err := module.RunPasses(passes, false); err != nil {
 		return err
 	}
+	// The conversion wraps each declaration, as if C's interface to a function were what its author meant.
+	functions := map[string]mlir.Op{}
+	for _, function := range module.Named("llvm.func") {
+		functions[function.Symbol()] = function
+	}
+	for _, function := range module.Named("llvm.func") {
+		if name, wrapped := strings.CutPrefix(function.Symbol(), "_mlir_ciface_"); wrapped && function.Body().IsNull() && !functions[name].IsNull() {
+			functions[name].Rename(name + "_wrapper")
+			function.Rename(name)
+		}
+	}
 	for _, op := range module.All()[1:] {
 		if !slices.Contains([]string{"llvm", "nvvm", "rocdl", "builtin"}, op.Dialect()) {
 			return op.Errorf("the %s device cannot run '%s'", v.options.Device, op.Name())

@@ -51,8 +51,7 @@ func (s *session) describe(image *C.struct_gpu_image, number int) report.Image {
 		C.GPU_REPEATED:  "the module unregistered it again, and the engine dropped that call",
 		C.GPU_LATE:      "the module unregistered it too late: the engine did it in time, and dropped that call",
 	}
-	runtime := C.GoString(image.runtime)
-	return report.Image{Runtime: runtime, Name: fmt.Sprint(runtime, " image ", number+1), Kernels: names(image.kernels), Repair: repairs[image.repair]}
+	return report.Image{Runtime: C.GoString(image.runtime), Name: fmt.Sprint("#", number+1), Kernels: names(image.kernels), Repair: repairs[image.repair]}
 }
 
 // addEvent puts something that C noted among the events, unless it has not happened.

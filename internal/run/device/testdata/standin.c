@@ -49,7 +49,6 @@ static struct object {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int retained, launches;
-static __thread int pushed;
 
 static struct object *make(enum kind kind) {
   EACH(o) if (o->kind == FREE) return *o = (struct object){.kind = kind}, o;
@@ -67,6 +66,7 @@ static void unlock(int *unused) { pthread_mutex_unlock(&lock); }
 static bool fails(const char *function) { return getenv("STANDIN_FAIL") && !strcmp(getenv("STANDIN_FAIL"), function); }
 
 #ifdef DRIVER
+static __thread int pushed;
 #define IN_CONTEXT REQUIRE(pushed == 1 && retained > 0)
 #define NAME(driver, runtime) driver
 #elif defined(HIP)
