@@ -30,12 +30,11 @@ const (
 // parameter, which points to a gpu_position.
 type cpuDevice struct {
 	unit *stage.Unit
-	// sites counts the ops at which threads meet.
-	sites int64
 
 	// Of the gpu.module at hand:
 	module    mlir.Op
 	positions map[mlir.Op]mlir.Value
+	order     map[mlir.Op]int64
 	// shared is the end of the workgroup memory that has been given out, and globals the offset of each global in it.
 	shared  int64
 	globals map[string]int64
@@ -55,6 +54,7 @@ func (d *cpuDevice) compile(module mlir.Op, kernels []*kernel) ([]byte, error) {
 		k.Cost, k.Block = cost(k.op), k.op.Attr("known_block_size").Ints()
 		k.Function = d.hostName(k.op)
 	}
+	d.order = programOrder(module, kernels)
 	for _, op := range module.Find(func(name string) bool { return isGPU(name) && name != "gpu.yield" }) {
 		if err := d.lower(op); err != nil {
 			return nil, err

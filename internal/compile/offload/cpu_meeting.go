@@ -31,10 +31,35 @@ const (
 // A site is a gpu_site without the place that follows it.
 type site struct{ Meeting, Order, Size, Cluster, Stride int64 }
 
+// programOrder numbers the ops as a thread first comes to them, going into each call. When the lanes of a subgroup have
+// parted, those that are behind in this order go first.
+func programOrder(module mlir.Op, kernels []*kernel) map[mlir.Op]int64 {
+	functions := map[string]mlir.Op{}
+	for _, function := range module.Named("func.func") {
+		functions[function.Symbol()] = function
+	}
+	order := map[mlir.Op]int64{}
+	var visit func(function mlir.Op)
+	visit = func(function mlir.Op) {
+		if _, seen := order[function]; seen || function.IsNull() {
+			return
+		}
+		for _, op := range function.All() {
+			order[op] = int64(len(order))
+			if op.Is("func.call") {
+				visit(functions[op.Attr("callee").Text()])
+			}
+		}
+	}
+	for _, k := range kernels {
+		visit(k.op)
+	}
+	return order
+}
+
 // lowerMeeting makes the thread write down what it waits for, and wait. The engine does the rest.
 func (d *cpuDevice) lowerMeeting(op mlir.Op, position mlir.Value) error {
-	d.sites++
-	at := site{Meeting: shuffle, Order: d.sites}
+	at := site{Meeting: shuffle, Order: d.order[op]}
 	operands := op.Operands()
 	self := fmt.Sprint("%in", len(operands))
 	text := wordText("%self", self, selfWord, "!llvm.ptr")
