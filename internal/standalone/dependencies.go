@@ -31,6 +31,11 @@ func dependencies(module Module, s symbols) ([]string, error) {
 		}
 	}
 
+	if s.importsPrefix("mlirAsyncRuntime") {
+		// A task's code runs on for a moment after its token is ready, and MLIR's runtime cannot be asked to wait for that.
+		args = append(args, "-Wl,-z,nodelete")
+	}
+
 	// A listed library may be the runtime already.
 	args = append(args, "-Wl,--as-needed")
 	for _, runtime := range []struct {
