@@ -1,6 +1,7 @@
 package llvm
 
 // #include <llvm-c/DebugInfo.h>
+// #include <llvm-c/Transforms/PassBuilder.h>
 // #include "glue.h"
 import "C"
 
@@ -60,4 +61,13 @@ func (v Value) StringAttribute(key string) string {
 	}
 	var length C.uint
 	return C.GoStringN(C.LLVMGetStringAttributeValue(attribute, &length), C.int(length))
+}
+
+// RunPasses runs on one function a pipeline that the compiler wrote, and that needs no knowledge of the target.
+func (v Value) RunPasses(pipeline string) {
+	options := C.LLVMCreatePassBuilderOptions()
+	defer C.LLVMDisposePassBuilderOptions(options)
+	if C.LLVMRunPassesOnFunction(v.c, cString(pipeline), nil, options) != nil {
+		panic("generated pipeline does not parse: " + pipeline)
+	}
 }

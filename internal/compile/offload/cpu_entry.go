@@ -209,8 +209,12 @@ define internal void @mlirjit.gpu.resume(ptr %%frame) {
 var errCannotWait = errors.New("on the CPU device, a barrier, a shuffle or a reduction cannot stand in a function " +
 	"that is recursive or is called through a pointer")
 
+// Most kernels start with "if (i < n)". This ends the loop over threads there, so that its vectors need no masks, which
+// many processors store slowly.
+const splitAtBounds = "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm,indvars),irce"
+
 // finish inlines the kernels into their entries, once those have been linked in.
-func (e *cpuEntries) finish() error {
+func (e *cpuEntries) finish(optimise bool) error {
 	if e == nil {
 		return nil
 	}
@@ -220,6 +224,9 @@ func (e *cpuEntries) finish() error {
 	for entry, scope := range e.scopes {
 		if function := e.host.Function(entry); !function.IsNull() {
 			function.SetScope(scope)
+			if optimise && e.coroutines[entry] == nil {
+				function.RunPasses(splitAtBounds)
+			}
 		}
 	}
 	for entry, k := range e.coroutines {

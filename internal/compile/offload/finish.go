@@ -41,7 +41,7 @@ func Finish(u *stage.Unit, host llvm.Module, manifest *artifact.Manifest) ([]llv
 	if err := ir.link(host); err != nil {
 		return nil, err
 	}
-	if err := entries.finish(); err != nil {
+	if err := entries.finish(u.Options.OptLevel > 0); err != nil {
 		return nil, err
 	}
 	images := make([]llvm.Value, len(manifest.DeviceImages))

@@ -109,6 +109,7 @@ func offload(u *stage.Unit) error {
 		u.Module.Context().LoadDialect(dialect)
 	}
 
+	expandAtomics(u.Module)
 	byReference := map[mlir.Attr]*kernel{}
 	for _, module := range u.Module.Body().Ops() {
 		if !module.Is("gpu.module") {
