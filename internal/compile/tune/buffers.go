@@ -61,25 +61,10 @@ func (k kernels) deferFill(fill *structured) bool {
 		next = next.Next()
 	}
 	s, ok := k.read(next)
-	if !ok || len(s.results) != 1 || !s.anyLoop(s.reduces) || !covers(s.outputs()[0], buffer) {
+	if !ok || len(s.results) != 1 || !s.anyLoop(s.reduces) || s.outputs()[0].value != buffer || !s.outputs()[0].isWhole() {
 		return false
 	}
 	k.starts[next] = fill.op
-	return true
-}
-
-// covers reports whether an output is all of buffer.
-func covers(out operand, buffer mlir.Value) bool {
-	if out.value != buffer {
-		return false
-	}
-	for dim, l := range out.at {
-		loop := loopOf(l)
-		if loop < 0 && buffer.Type().Shape()[dim] != 1 ||
-			loop >= 0 && slices.ContainsFunc(out.at[:dim], func(l mlir.Linear) bool { return loopOf(l) == loop }) {
-			return false
-		}
-	}
 	return true
 }
 

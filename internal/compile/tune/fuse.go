@@ -22,7 +22,7 @@ func fuse(u *stage.Unit) error {
 		if results := op.Results(); len(results) == 0 || !onHost(u, op) {
 			continue
 		}
-		if s, ok := readStructured(op); ok && !s.tiny() {
+		if s, ok := readStructured(op); ok && !s.tiny() && !slices.ContainsFunc(s.outputs(), func(o operand) bool { return !o.isWhole() }) {
 			s.fillSplatOutputs()
 			s.fuseProducers()
 		}

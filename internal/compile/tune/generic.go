@@ -18,7 +18,10 @@ func (s *structured) replaceWithGeneric() {
 	scalars := make([]string, len(s.operands))
 	for i, o := range s.operands {
 		scalars[i] = scalarName(i)
-		if j := slices.IndexFunc(s.outputs(), o.equal); i < s.firstOutput() && j >= 0 && !s.anyLoop(s.reduces) {
+		// An input that is also an output stays one where bufferization sees that it may be overwritten. Reading it as
+		// the output would cost a copy if it may not.
+		j := slices.IndexFunc(s.outputs(), o.equal)
+		if i < s.firstOutput() && j >= 0 && !s.anyLoop(s.reduces) && !sameSubscripts(o.at, identity(s.loops)) {
 			scalars[i] = scalarName(s.firstOutput() + j)
 		} else if o.isCounter() {
 			fmt.Fprintf(&body, "%s = linalg.index %d : index\n", scalars[i], loopOf(o.at[0]))

@@ -121,6 +121,38 @@ func TestElementwise(t *testing.T) {
 	})
 }
 
+// LLVM has special instructions for a sum over one vector of bytes, and each length here ends in one.
+func TestDotProductsOfBytes(t *testing.T) {
+	x, y := make([]int8, 1<<17), make([]int8, 1<<17)
+	for i := range x {
+		x[i], y[i] = int8(rand.Int()), int8(rand.Int())
+	}
+	for _, n := range []int{1024 + 16, 1024 + 8, 1<<16 + 63, 1<<16 + 64} {
+		for _, signedness := range []string{"si", "ui"} {
+			program := compile(t, strings.NewReplacer("SIGN", signedness, "BYTES", fmt.Sprintf("memref<%dxi8>", n)).Replace(`
+#each = affine_map<(i) -> (i)>
+func.func @f(%a: BYTES, %b: BYTES, %sum: memref<i32>) {
+  linalg.generic {indexing_maps = [#each, #each, affine_map<(i) -> ()>], iterator_types = ["reduction"]}
+      ins(%a, %b : BYTES, BYTES) outs(%sum : memref<i32>) {
+  ^body(%x: i8, %y: i8, %z: i32):
+    %u = arith.extsi %x : i8 to i32
+    %v = arith.extSIGN %y : i8 to i32
+    %p = arith.muli %u, %v : i32
+    %w = arith.addi %z, %p : i32
+    linalg.yield %w : i32
+  }
+  return
+}`), mlirjit.CompileOptions{})
+			got, want := []int32{0}, []int32{0}
+			for i := range n {
+				want[0] += int32(x[i]) * map[string]int32{"si": int32(y[i]), "ui": int32(uint8(y[i]))}[signedness]
+			}
+			call(t, program, 2, "f", view(t, x[:n], n), view(t, y[:n], n), view(t, got))
+			expectSame(t, got, want, fmt.Sprint(n, " bytes, ext", signedness))
+		}
+	}
+}
+
 func TestOutputsTooLargeForTheCaches(t *testing.T) {
 	program := compile(t, `
 func.func @f(%x: memref<?xf32>, %y: memref<?xf32>) {

@@ -60,7 +60,7 @@ func drawProblem(t *rapid.T, pattern string, largest ...int) *problem {
 	for loop := range names {
 		extent := 1 + random.IntN(largest[loop])
 		switch choice := random.IntN(40); {
-		case choice == 0 && !strings.Contains(pattern, "+"):
+		case choice == 0 && !strings.ContainsAny(pattern, "+23"):
 			extent = 0
 		case choice < 4:
 			extent = 1

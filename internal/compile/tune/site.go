@@ -18,7 +18,8 @@ type site struct {
 // newSite starts the code that is to do op's work.
 func newSite(library *kernel.Library, op mlir.Op) *site {
 	purpose := strings.TrimPrefix(op.Name(), op.Dialect()+".")
-	if function := op.Enclosing("func.func", "llvm.func", "async.func"); !function.IsNull() {
+	// Fills and copies are so alike that all functions share them.
+	if function := op.Enclosing("func.func", "llvm.func", "async.func"); !function.IsNull() && !op.Is("linalg.fill", "memref.copy") {
 		purpose = function.Symbol() + "." + purpose
 	}
 	return &site{Builder: library.Site(purpose)}

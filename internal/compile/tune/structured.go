@@ -44,6 +44,18 @@ func (o operand) follows(loop int) bool {
 	return slices.ContainsFunc(o.at, func(l mlir.Linear) bool { return l.Factors[loop] != 0 })
 }
 
+// isWhole reports whether an output's subscripts reach all of its elements.
+func (o operand) isWhole() bool {
+	for dim, l := range o.at {
+		loop := loopOf(l)
+		if loop < 0 && o.value.Type().Shape()[dim] != 1 ||
+			loop >= 0 && slices.ContainsFunc(o.at[:dim], func(l mlir.Linear) bool { return loopOf(l) == loop }) {
+			return false
+		}
+	}
+	return true
+}
+
 func sameSubscripts(x, y []mlir.Linear) bool {
 	return slices.EqualFunc(x, y, func(x, y mlir.Linear) bool { return x.Constant == y.Constant && slices.Equal(x.Factors, y.Factors) })
 }
@@ -55,6 +67,13 @@ func alone(loop, loops int) mlir.Linear {
 	l := mlir.Linear{Factors: make([]int64, loops)}
 	l.Factors[loop] = 1
 	return l
+}
+
+func identity(loops int) (subscripts []mlir.Linear) {
+	for loop := range loops {
+		subscripts = append(subscripts, alone(loop, loops))
+	}
+	return subscripts
 }
 
 // loopOf is the inverse of alone, and -1 for any other subscript.
@@ -93,11 +112,7 @@ func readStructured(op mlir.Op) (*structured, bool) {
 func readCopy(op mlir.Op) (*structured, bool) {
 	from, to := op.Operand(0), op.Operand(1)
 	s := &structured{op: op, loops: len(to.Type().Shape())}
-	var at []mlir.Linear
-	for loop := range s.loops {
-		at = append(at, alone(loop, s.loops))
-	}
-	s.operands = []operand{{from, at}, {to, at}}
+	s.operands = []operand{{from, identity(s.loops)}, {to, identity(s.loops)}}
 	s.results = []*kernel.Expr{{Op: kernel.Read, Type: s.operands[0].elem()}}
 	return s, s.supported()
 }

@@ -90,7 +90,7 @@ func (g blocking) share(b *Builder, pieces, tiles, panels Value) (across, down V
 func (g *blocking) chooseBlocks(b *Builder) {
 	size, width := int64(g.elem.Size()), count(g.width)
 	near := b.less(b.Mul(g.sizeK, g.sizeN), Int(nearBytes/size+1))
-	asIfPacked := b.both(b.equal(g.bk.stride(), g.sizeN), b.equal(g.sizeN, width))
+	asIfPacked := b.both(b.equal(g.bk.stride(), g.sizeN), b.less(g.sizeN, count(g.width+1)))
 	g.direct = b.both(b.both(truth(g.b.cast == nil && g.bk.linear()), g.bn.contiguous(b)),
 		b.either(b.either(near, asIfPacked), b.less(g.sizeM, count(2*g.rows+1))))
 	g.packsA = g.ak.linear() && g.am.linear() && g.am.stride().is(1) && !near.is(1) && g.guess(g.n) > g.width

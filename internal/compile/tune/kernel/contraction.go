@@ -85,8 +85,9 @@ func asContraction(n *Nest, t Target) (c contraction, ok bool) {
 		}
 	}
 	c.chooseTile(t)
-	// With one row, nothing repays packing B. With very few columns, most lanes would be idle.
-	return c, (len(c.m) > 0 || len(c.n) == 1 && c.b.Strides[last].is(1) && len(c.batch) == 0) && c.guess(c.n) >= 3
+	// With very few rows, nothing repays turning B over. With very few columns, most lanes would be idle.
+	turnsB := !c.b.Strides[last].is(1) && c.b.Strides[c.k[len(c.k)-1]].is(1)
+	return c, len(c.m) > 0 && (c.guess(c.m) >= 4 || !turnsB) && c.guess(c.n) >= 3
 }
 
 func (c contraction) out() Operand { return c.Operands[c.firstOutput()] }
@@ -127,9 +128,6 @@ func (c contraction) axis(b *Builder, o Operand, loops []int) (x axis) {
 		} else {
 			x.extents, x.strides = append(x.extents, c.Extents[loop]), append(x.strides, o.Strides[loop])
 		}
-	}
-	if len(loops) == 0 {
-		return axis{[]Value{Int(1)}, []Value{Int(0)}}
 	}
 	return x
 }

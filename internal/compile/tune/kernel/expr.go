@@ -185,11 +185,16 @@ func (b *Builder) accumulate(r reduction, total Value, read func(operand int) Va
 	return b.apply(r.combine, total, b.evaluate([]*Expr{r.term}, total.lanes, read)[0])
 }
 
-// collapse combines the lanes of v into a scalar.
+// collapse combines the lanes of v into a scalar. The vectors keep their length, as in the reductions that LLVM writes:
+// with vectors that shrink, LLVM 22 makes a wrong vpdpbusd of a sum of products of bytes.
 func (b *Builder) collapse(r reduction, v Value) Value {
 	for half := v.lanes / 2; half > 0; half /= 2 {
-		v = b.apply(r.combine,
-			b.shuffle(v, v, half, func(i int) int { return i }), b.shuffle(v, v, half, func(i int) int { return half + i }))
+		v = b.apply(r.combine, v, b.shuffle(v, b.poison(v.elem, v.lanes), v.lanes, func(i int) int {
+			if i < half {
+				return half + i
+			}
+			return -1
+		}))
 	}
 	return b.extract(v, 0)
 }

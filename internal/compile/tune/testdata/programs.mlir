@@ -19,6 +19,15 @@ func.func @chain(%a: !m, %bias: tensor<40xf32>) -> !m {
   return %r : !m
 }
 
+// An argument that is also the destination is not copied first.
+// CHECK-LABEL: func @arithmetic
+// CHECK: llvm.call @mlirjit.tuned
+func.func @arithmetic(%a: tensor<600x600xf32>) -> tensor<600x600xf32> {
+  %square = arith.mulf %a, %a : tensor<600x600xf32>
+  %r = arith.addf %square, %a : tensor<600x600xf32>
+  return %r : tensor<600x600xf32>
+}
+
 // CHECK-LABEL: func @dynamic_chain
 // CHECK: llvm.call @mlirjit.tuned
 func.func @dynamic_chain(%a: !d, %b: !d) -> !d {
@@ -131,6 +140,35 @@ func.func @reversed(%a: !m) -> !m {
     linalg.yield %y : f32
   } -> !m
   return %r : !m
+}
+
+// CHECK-LABEL: func @functions
+// CHECK: llvm.call @mlirjit.tuned
+func.func @functions(%a: !m) -> (!m, !m, !m) {
+  %r:3 = linalg.generic {indexing_maps = [#same, #same, #same, #same], iterator_types = ["parallel", "parallel"]}
+      ins(%a : !m) outs(%a, %a, %a : !m, !m, !m) {
+  ^body(%x: f32, %u: f32, %v: f32, %w: f32):
+    %three = arith.constant 3 : i32
+    %hundred = arith.constant 100.0 : f32
+    %sin = math.sin %x : f32
+    %atan = math.atan2 %sin, %x : f32
+    %erf = math.erf %atan : f32
+    %exp = math.exp %erf : f32
+    %pow = math.powf %exp, %x : f32
+    %root = math.rsqrt %pow : f32
+    %rest = arith.remf %hundred, %root : f32
+    %scaled = arith.mulf %x, %hundred : f32
+    %n = arith.fptosi %scaled : f32 to i32
+    %third = arith.floordivsi %n, %three : i32
+    %cube = math.ipowi %third, %three : i32
+    %zeros = math.ctlz %cube : i32
+    %count = arith.uitofp %zeros : i32 to f32
+    %half = arith.truncf %x : f32 to f16
+    %tanh = math.tanh %half : f16
+    %wide = arith.extf %tanh : f16 to f32
+    linalg.yield %rest, %count, %wide : f32, f32, f32
+  } -> (!m, !m, !m)
+  return %r#0, %r#1, %r#2 : !m, !m, !m
 }
 
 // CHECK-LABEL: func @tiny
