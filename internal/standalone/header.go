@@ -48,7 +48,7 @@ extern "C" {
 func (h *header) declare(f artifact.Function, direct, wrapped bool) {
 	all := slices.Concat(f.Params, f.Results)
 	if !isIdentifier(f.Name) || slices.ContainsFunc(all, func(t artifact.Type) bool { return !hasCType(t) }) {
-		fmt.Fprintf(&h.functions, "\n// C cannot declare %+q.\n", f.Name+f.Signature.String())
+		fmt.Fprintf(&h.functions, "\n// C cannot declare %+q.\n", fmt.Sprint(f.Name, f.Signature))
 		return
 	}
 	fmt.Fprintf(&h.functions, "\n// %s%s\n", f.Name, f.Signature)

@@ -137,7 +137,7 @@ func sources(dir, deviceName string, s symbols) []string {
 	case onCPU:
 		patterns = append(patterns, "device/*.c", "device/cpu/*.c", "runtime/cpu_device.c")
 	case s.usesDevice():
-		patterns, args = append(patterns, "device/*.c", "runtime/vendor_device.c"), []string{"-DVENDOR=" + deviceName}
+		patterns, args = append(patterns, "device/*.c", "runtime/vendor_device.c"), []string{"-DVENDOR=" + deviceName, "-DVENDOR_" + deviceName}
 	}
 	for _, pattern := range patterns {
 		// The patterns are well formed.

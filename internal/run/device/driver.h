@@ -123,4 +123,7 @@ static inline bool gpu_bind(void *library, const struct gpu_symbol *symbols, str
 }
 
 // gpu_keep makes an open driver stay for good: once started it may have threads, which nothing stops.
-static inline void gpu_keep(const char *name) { dlclose(dlopen(name, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE)); }
+static inline void gpu_keep(const char *name) {
+  void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  if (library) dlclose(library);
+}

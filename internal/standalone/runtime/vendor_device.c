@@ -1,4 +1,5 @@
 // The device that CUDA's or HIP's runtime has current. VENDOR is cuda or hip: but for that prefix, the two agree.
+#define _GNU_SOURCE
 #include "device/device.h"
 #include "runtime.h"
 
@@ -71,6 +72,14 @@ static void trap(struct gpu_device *device, const char *message, const char *pla
 }
 
 GPU_HIDDEN struct gpu_device __mlirjit_gpu_device = {.driver = &driver, .trap = trap, .lock = PTHREAD_MUTEX_INITIALIZER};
+
+#ifdef VENDOR_hip
+// HIP's runtime leaks each time that it is loaded, so it stays when the library goes.
+FIRST static void keep_runtime(void) {
+  Dl_info runtime;
+  if (dladdr((void *)hipMalloc, &runtime)) gpu_keep(runtime.dli_fname);
+}
+#endif
 
 // The module's destructor calls this before it unregisters its images. At exit the runtime may have begun to stop, and
 // then refuses all of it, to no harm.
