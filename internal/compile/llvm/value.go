@@ -182,7 +182,7 @@ func (v Value) CopyConvention(from Value) {
 	} else {
 		C.LLVMSetFunctionCallConv(v.c, C.LLVMGetFunctionCallConv(from.c))
 	}
-	for index := range C.LLVMAttributeIndex(C.LLVMCountParams(from.c) + 1) {
+	for index := range C.LLVMCountParams(from.c) + 1 {
 		attributes := make([]C.LLVMAttributeRef, C.LLVMGetAttributeCountAtIndex(from.c, index)+1)
 		C.LLVMGetAttributesAtIndex(from.c, index, &attributes[0])
 		for _, attribute := range attributes[:len(attributes)-1] {
