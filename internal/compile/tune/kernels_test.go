@@ -24,7 +24,9 @@ func draw(t *rapid.T, families ...family) *problem {
 }
 
 func floatProduct[T float32 | float64]() formula[T, T] {
-	return formula[T, T]{"%p = arith.mulf %x, %y : IN\n%w = arith.addf %z, %p : OUT", func(x, y, z T) T { return z + T(x*y) }}
+	return formula[T, T]{"%p = arith.mulf %x, %y : IN\n%w = arith.addf %z, %p : OUT", func(x, y, z T) T {
+		return z + T(x*y) //nolint:unconvert // forbids Go to fuse the two
+	}}
 }
 
 func checkSumOfProducts(t *rapid.T, p *problem) {
