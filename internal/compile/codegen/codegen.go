@@ -18,8 +18,8 @@ type generator struct {
 	module   llvm.Module
 	manifest artifact.Manifest
 
-	// renamed holds the source's functions that had to give up their names.
-	renamed     map[string]llvm.Value
+	// functions holds the functions by the names that lowering left them, which some must then give up.
+	functions   map[string]llvm.Value
 	offsets     []wantedOffset
 	unusedHosts []*artifact.Host
 }
@@ -32,7 +32,7 @@ type wantedOffset struct {
 
 // Generate makes what the unit's options ask for out of its translation, and reports each stage as it starts.
 func Generate(u *stage.Unit, module llvm.Module, surface *Surface, target *Target, progress func(string)) ([]byte, error) {
-	g := &generator{unit: u, surface: surface, ctx: module.Context(), module: module, renamed: map[string]llvm.Value{}, manifest: artifact.Manifest{
+	g := &generator{unit: u, surface: surface, ctx: module.Context(), module: module, manifest: artifact.Manifest{
 		Source: u.Options.Name, Arch: runtime.GOARCH, CPU: target.CPU, Features: target.Features,
 	}}
 	var ld *linker
@@ -87,7 +87,7 @@ func (g *generator) prepare() error {
 	if err != nil {
 		return err
 	}
-	g.reserveLibm()
+	g.settleNames()
 	g.dispatchParallelCalls()
 	if g.forEngine() {
 		for i, image := range images {

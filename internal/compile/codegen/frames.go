@@ -1,7 +1,6 @@
 package codegen
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
@@ -86,7 +85,7 @@ func (g *generator) addThunk(kind string, t llvm.Type, offset *artifact.Offset) 
 }
 
 func (g *generator) addEntry(f *artifact.Function) {
-	callee := cmp.Or(g.renamed[f.Name], g.module.Function(f.Name))
+	callee := g.functions[f.Name]
 	if callee.IsNull() || callee.IsDeclaration() {
 		f.Uncallable = "the pipeline removed it"
 		return
@@ -115,16 +114,16 @@ func (g *generator) addEntry(f *artifact.Function) {
 }
 
 func (g *generator) addHostStub(h *artifact.Host, index int) {
-	imported := g.module.Function(cInterfacePrefix + h.Name)
-	byPointer := !imported.IsNull() && imported.IsDeclaration() && !g.surface.named[imported.Name()]
+	imported := g.functions[cInterfacePrefix+h.Name]
+	byPointer := !imported.IsNull() && imported.IsDeclaration() && !g.surface.named[cInterfacePrefix+h.Name]
 	if !byPointer {
-		imported = g.module.Function(h.Name)
+		imported = g.functions[h.Name]
 	}
 	if imported.IsNull() || !imported.IsDeclaration() {
 		// Nothing uses it, and lowering dropped it. The host may still define it.
 		imported = llvm.Value{}
 	} else {
-		h.Symbol = imported.Name()
+		h.Symbol = symbolOf(imported.Name())
 	}
 	if imported.IsNull() || len(imported.Users()) == 0 {
 		g.unusedHosts = append(g.unusedHosts, h)

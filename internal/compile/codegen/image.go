@@ -62,7 +62,7 @@ func takeImports(file *elf.File, image []byte) ([]artifact.Import, error) {
 		if symbol.Section != elf.SHN_UNDEF || slots[index] == nil {
 			continue
 		}
-		imports = append(imports, artifact.Import{Name: symbol.Name, Optional: elf.ST_BIND(symbol.Info) == elf.STB_WEAK, Slots: slots[index]})
+		imports = append(imports, artifact.Import{Name: symbolOf(symbol.Name), Optional: elf.ST_BIND(symbol.Info) == elf.STB_WEAK, Slots: slots[index]})
 		table[index*elf.Sym64Size+infoField] = elf.ST_INFO(elf.STB_WEAK, elf.ST_TYPE(symbol.Info))
 	}
 	return imports, nil

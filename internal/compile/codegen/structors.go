@@ -17,9 +17,8 @@ func (g *generator) takeStructors(tableName string) []artifact.Structor {
 	structors := make([]artifact.Structor, 0, len(entries))
 	for _, entry := range entries {
 		priority, _ := entry.Element(0).Int()
-		function, key := entry.Element(1), entry.Element(2)
-		// As for a native linker, an entry whose key is defined elsewhere belongs to that other module.
-		if !function.IsFunction() || key.IsGlobal() && key.IsDeclaration() {
+		function := entry.Element(1)
+		if !function.IsFunction() {
 			continue
 		}
 		structors = append(structors, artifact.Structor{Name: function.Name(), Priority: int(priority)})

@@ -7,7 +7,6 @@ import (
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
 	"github.com/mlirjit/mlirjit/internal/compile/llvm"
-	"github.com/mlirjit/mlirjit/internal/compile/stage"
 )
 
 // settleSymbols decides who sees each function and global, and what the optimiser may assume of it.
@@ -37,31 +36,6 @@ func (g *generator) settleSymbols() error {
 		}
 	}
 	return nil
-}
-
-// libmNames are the functions that math ops end up calling, without the suffix for their float type.
-var libmNames = strings.Fields(`acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 floor fma
-	fmax fmin fmod ldexp log log10 log1p log2 pow round roundeven sin sincos sinh sqrt tan tanh trunc`)
-
-// reserveLibm sees that math ops reach libm, even from a function of the module that is named like the one they need.
-func (g *generator) reserveLibm() {
-	for _, name := range libmNames {
-		for _, suffix := range []string{"", "f", "l", "f128"} {
-			own := g.module.Function(name + suffix)
-			if !own.IsNull() && !own.IsDeclaration() && g.forEngine() && g.unit.Options.Runner == nil {
-				g.renamed[name+suffix] = own
-				own.SetName(name + suffix + ".own")
-			}
-			if wanted := g.module.Function(stage.LibmPrefix + name + suffix); !wanted.IsNull() {
-				if declared := g.module.Function(name + suffix); declared.IsNull() {
-					wanted.SetName(name + suffix)
-				} else {
-					wanted.ReplaceWith(declared)
-					wanted.Erase()
-				}
-			}
-		}
-	}
 }
 
 // keepUnwindTables lets traps, backtraces, debuggers and profilers walk through every frame.
