@@ -20,10 +20,11 @@ build:
 run: build
 	bin/mlirjit run examples/add.mlir
 
+# Go's test cache does not see the executables that the tests start, hence -count.
 test:
 	@scripts/install-missing test
 	@$(MAKE) --no-print-directory build
-	MLIRJIT_TEST_BIN='$(CURDIR)/bin' go test -race -timeout 20m ./...
+	MLIRJIT_TEST_BIN='$(CURDIR)/bin' go test -race -count 1 -timeout 20m ./...
 
 gpu-programs: build
 	PATH='$(CURDIR)/bin':"$$PATH" scripts/gpu-kernels build '$(GPU_PROGRAMS)' --device $(DEVICE) $(if $(CHIP),--chip $(CHIP))
