@@ -163,36 +163,3 @@ func (j *Job) parse(saved []byte) (module mlir.Op, err error) {
 	}
 	return module, err
 }
-
-func (j *Job) translate(u *stage.Unit) (llvm.Module, error) {
-	if !u.Module.Is("builtin.module") {
-		return llvm.Module{}, u.Module.Errorf("op must be a 'builtin.module")
-	}
-	u.Module.Context().LoadDialect("llvm")
-	ctx := llvm.NewContext()
-	j.later(ctx.Close)
-	var nested []llvm.Module
-	if runner := j.options.Runner; runner != nil && runner.LinkNestedModules {
-		inner := u.Module.Named("builtin.module")[1:]
-		if len(inner) != 1 {
-			return llvm.Module{}, u.Module.Errorf("The module must contain exactly one nested module")
-		}
-		translated, err := inner[0].Translate(ctx)
-		if err != nil {
-			return llvm.Module{}, err
-		}
-		inner[0].Erase()
-		nested = append(nested, translated)
-	}
-	// Line tables serve backtraces and debuggers, and would only clutter what is printed for reading.
-	if j.options.Emit == protocol.EmitProgram || j.options.Emit == protocol.EmitStandalone {
-		if err := u.Run("ensure-debug-info-scope-on-llvm-func{emission-kind=LineTablesOnly}"); err != nil {
-			return llvm.Module{}, err
-		}
-	}
-	module, err := u.Module.Translate(ctx)
-	if err == nil && nested != nil {
-		err = module.Link(nested[0])
-	}
-	return module, err
-}

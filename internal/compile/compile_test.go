@@ -213,6 +213,26 @@ func TestAForallRunsOnRealThreads(t *testing.T) {
 	}
 }
 
+func TestLocationsOfEveryKind(t *testing.T) {
+	locations := []string{
+		`unknown`, `"name"`, `"other.py":3:4`, `"other.py":0:0`, `"name"("other.py":3:4)`, `"a.py":1:2 to 3:4`, `fused[unknown, "name"]`,
+		`fused<"why">["a.py":1:1, "b.py":2:2]`, `callsite("a.py":1:1 at unknown)`, `callsite(unknown at "a.py":1:1)`,
+		`callsite("name" at callsite("a.py":1:1 at "b.py":2:2))`, `callsite(callsite("a.py":1:1 at "b.py":2:2) at "c.py":3:3)`,
+	}
+	var source strings.Builder
+	for i, outer := range locations {
+		fmt.Fprintf(&source, "func.func @f%d(%%x0: i32) -> i32 {\n", i)
+		for j, inner := range locations {
+			fmt.Fprintf(&source, "%%x%d = func.call @next(%%x%d) : (i32) -> i32 loc(%s)\n", j+1, j, inner)
+		}
+		fmt.Fprintf(&source, "return %%x%d : i32 loc(%s)\n} loc(%[2]s)\n", len(locations), outer)
+	}
+	source.WriteString("func.func @next(%x: i32) -> i32 {\n%y = arith.addi %x, %x : i32 loc(unknown)\nreturn %y : i32 }")
+	if got, want := call(t, source.String(), nil, "f0", int32(1)), fmt.Sprint(1<<len(locations)); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestNestingUpToTheLimitCompiles(t *testing.T) {
 	depth := protocol.MaxNesting - 3
 	source := "func.func @f(%go: i1, %m: memref<i32>) {\n%one = arith.constant 1 : i32\n" + strings.Repeat("scf.if %go {\n", depth) +

@@ -63,10 +63,18 @@ func (p Place) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 
+// Location is the location of a place.
+func (c Context) Location(p Place) Location {
+	return Location{C.mlirLocationFileLineColGet(c.c, ref(p.File), C.uint(p.Line), C.uint(p.Column))}
+}
+
+// IsPlace reports whether l is a position in a file and nothing more.
+func (l Location) IsPlace() bool { return bool(C.mlirLocationIsAFileLineColRange(l.c)) }
+
 // Place is the first position that l holds; for an inlined op, the op's own and not the call's.
 func (l Location) Place() Place {
 	switch {
-	case bool(C.mlirLocationIsAFileLineColRange(l.c)):
+	case l.IsPlace():
 		return Place{
 			File:   goString(C.mlirIdentifierStr(C.mlirLocationFileLineColRangeGetFilename(l.c))),
 			Line:   int(C.mlirLocationFileLineColRangeGetStartLine(l.c)),

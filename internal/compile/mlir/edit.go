@@ -89,6 +89,9 @@ func (o Op) MoveToEnd(b Block) {
 	C.mlirBlockAppendOwnedOperation(b.c, o.c)
 }
 
+// SetLocation gives a location to o alone.
+func (o Op) SetLocation(location Location) { C.mlirOperationSetLocation(o.c, location.c) }
+
 // SetLocations gives a location to o and to all that it holds.
 func (o Op) SetLocations(location Location) { C.setNestedLocations(o.c, location.c) }
 
