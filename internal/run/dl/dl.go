@@ -11,6 +11,7 @@ import "C"
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -20,15 +21,24 @@ type Mode int
 
 // The flags. Symbols are local unless Global is given.
 const (
-	Now    Mode = C.RTLD_NOW
-	Lazy   Mode = C.RTLD_LAZY
-	Global Mode = C.RTLD_GLOBAL
-	NoLoad Mode = C.RTLD_NOLOAD
+	Now      Mode = C.RTLD_NOW
+	Lazy     Mode = C.RTLD_LAZY
+	Global   Mode = C.RTLD_GLOBAL
+	NoLoad   Mode = C.RTLD_NOLOAD
+	NoDelete Mode = C.RTLD_NODELETE
 )
 
 // Thread runs the C function void (void *) on some thread, and with it the constructors or destructors of a library.
 // The nil Thread is the caller's.
 type Thread func(function, argument unsafe.Pointer)
+
+func (on Thread) run(function, argument unsafe.Pointer) {
+	if on == nil {
+		C.mlirjit_dl_run(function, argument)
+	} else {
+		on(function, argument)
+	}
+}
 
 // Handle is one reference to a loaded object. The zero Handle stands for the process's global scope.
 type Handle struct{ pointer unsafe.Pointer }
@@ -40,11 +50,7 @@ func Open(on Thread, name string, mode Mode) (Handle, error) {
 	}
 	request := &C.mlirjit_dl_request{name: C.CString(name), flags: C.int(mode)}
 	defer C.free(unsafe.Pointer(request.name))
-	if on == nil {
-		C.mlirjit_dl_open(unsafe.Pointer(request))
-	} else {
-		on(C.mlirjit_dl_open, unsafe.Pointer(request))
-	}
+	on.run(C.mlirjit_dl_open, unsafe.Pointer(request))
 	if request.handle == nil {
 		return Handle{}, errors.New(strings.TrimPrefix(takeString(request.error), name+": "))
 	}
@@ -52,12 +58,34 @@ func Open(on Thread, name string, mode Mode) (Handle, error) {
 }
 
 // Close is dlclose.
-func (h Handle) Close(on Thread) {
-	if on == nil {
-		C.mlirjit_dl_close(h.pointer)
-	} else {
-		on(C.mlirjit_dl_close, h.pointer)
+func (h Handle) Close(on Thread) { on.run(C.mlirjit_dl_close, h.pointer) }
+
+// Finalise runs the object's destructors, which the loader then does not, and leaves it mapped. It is for a process that
+// is ending.
+func (h Handle) Finalise(on Thread) { on.run(C.mlirjit_dl_finalise, h.pointer) }
+
+// Dependencies returns those of the candidates that the object needs, directly or through others among them.
+func (h Handle) Dependencies(candidates []Object) (found []Object) {
+	var visit func(Handle)
+	visit = func(dependent Handle) {
+		for i := C.int(0); len(found) < len(candidates); i++ {
+			name := C.mlirjit_dl_needed(dependent.pointer, i)
+			if name == nil {
+				return
+			}
+			needed, err := Open(nil, C.GoString(name), Lazy|NoLoad)
+			if err != nil {
+				continue
+			}
+			if object := needed.Object(); slices.Contains(candidates, object) && !slices.Contains(found, object) {
+				found = append(found, object)
+				visit(needed)
+			}
+			needed.Close(nil)
+		}
 	}
+	visit(h)
+	return found
 }
 
 // Symbol is dlsym, which also searches the object's dependencies. It returns nil for a name that none defines.
@@ -80,9 +108,9 @@ type Object struct {
 }
 
 // Holding returns the object that holds an address.
-func Holding(address unsafe.Pointer) (Object, bool) {
+func Holding(address uintptr) (Object, bool) {
 	var found C.mlirjit_dl_object
-	if !C.mlirjit_dl_find(C.uintptr_t(uintptr(address)), &found) {
+	if !C.mlirjit_dl_find(C.uintptr_t(address), &found) {
 		return Object{}, false
 	}
 	return takeObject(found), true

@@ -17,8 +17,12 @@ typedef struct {
   char *name;
 } mlirjit_dl_object;
 
+static inline void mlirjit_dl_run(void *function, void *argument) { ((void (*)(void *))function)(argument); }
+
 void mlirjit_dl_open(void *request);
 void mlirjit_dl_close(void *handle);
+void mlirjit_dl_finalise(void *handle);
+const char *mlirjit_dl_needed(void *handle, int index);
 void *mlirjit_dl_symbol(void *handle, const char *name);
 void *mlirjit_dl_base(void *handle);
 const char *mlirjit_dl_name(void *handle);

@@ -2,6 +2,8 @@
 
 #include <link.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 // dlerror is kept per thread, so it is read here, before Go can change threads.
 void mlirjit_dl_open(void *argument) {
@@ -27,6 +29,34 @@ static struct link_map *map_of(void *handle) {
 
 void *mlirjit_dl_base(void *handle) { return (void *)map_of(handle)->l_addr; }
 const char *mlirjit_dl_name(void *handle) { return map_of(handle)->l_name; }
+
+static ElfW(Dyn) *find_tag(const struct link_map *map, ElfW(Sxword) tag, int index) {
+  for (ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag == tag && index-- == 0) return entry;
+  return NULL;
+}
+
+const char *mlirjit_dl_needed(void *handle, int index) {
+  const struct link_map *map = map_of(handle);
+  const ElfW(Dyn) *needed = find_tag(map, DT_NEEDED, index);
+  if (!needed) return NULL;
+  // The loader relocates this entry, unless the dynamic section is read-only.
+  ElfW(Addr) names = find_tag(map, DT_STRTAB, 0)->d_un.d_ptr;
+  return (const char *)(names < map->l_addr ? map->l_addr + names : names) + needed->d_un.d_val;
+}
+
+// The loader reads the table's size from the dynamic section when it finalises, so it finds only what is left.
+void mlirjit_dl_finalise(void *handle) {
+  const struct link_map *map = map_of(handle);
+  ElfW(Dyn) *table = find_tag(map, DT_FINI_ARRAY, 0), *size = find_tag(map, DT_FINI_ARRAYSZ, 0);
+  uintptr_t page = (uintptr_t)size & -(uintptr_t)getpagesize();
+  if (!table || !size || mprotect((void *)page, (uintptr_t)(size + 1) - page, PROT_READ | PROT_WRITE) != 0) return;
+  void (**destructors)(void) = (void (**)(void))(map->l_addr + table->d_un.d_ptr);
+  while (size->d_un.d_val >= sizeof *destructors) {
+    size->d_un.d_val -= sizeof *destructors;
+    destructors[size->d_un.d_val / sizeof *destructors]();
+  }
+}
 
 static mlirjit_dl_object describe(const struct dl_phdr_info *info) {
   return (mlirjit_dl_object){info->dlpi_addr, strdup(info->dlpi_name)};

@@ -39,6 +39,8 @@ type file struct {
 	unique []string
 	// threadDestructors says that it can register destructors of thread-local objects.
 	threadDestructors bool
+	// startsThreads says that it can, and cleansUp that it may have a destructor or an exit handler that ends them.
+	startsThreads, cleansUp bool
 }
 
 var errCutShort = errors.New("invalid ELF header, or the file was cut short")
@@ -66,13 +68,29 @@ func inspect(path string) (file, error) {
 	}
 	flags, _ := object.DynValue(elf.DT_FLAGS_1)
 	f.noDelete = len(flags) > 0 && elf.DynFlag1(flags[0])&elf.DF_1_NODELETE != 0
-	eachSymbol(object, func(name []byte, binding elf.SymBind, defined bool) {
-		if defined && binding == bindGNUUnique {
+	// The compiler's start-up files add one destructor, which runs the exit handlers.
+	const oneDestructor = 8
+	destructors, _ := object.DynValue(elf.DT_FINI_ARRAYSZ)
+	f.cleansUp = len(destructors) > 0 && destructors[0] > oneDestructor
+	eachSymbol(object, f.noteSymbol)
+	return f, nil
+}
+
+func (f *file) noteSymbol(name []byte, binding elf.SymBind, defined bool) {
+	if defined {
+		if binding == bindGNUUnique {
 			f.unique = append(f.unique, string(name))
 		}
-		f.threadDestructors = f.threadDestructors || !defined && bytes.HasPrefix(name, []byte("__cxa_thread_atexit"))
-	})
-	return f, nil
+		return
+	}
+	switch name := string(name); {
+	case strings.HasPrefix(name, "__cxa_thread_atexit"):
+		f.threadDestructors = true
+	case name == "__cxa_atexit":
+		f.cleansUp = true
+	case name == "pthread_create", name == "thrd_create", strings.HasPrefix(name, "_ZNSt6thread15_M_start_thread"):
+		f.startsThreads = true
+	}
 }
 
 func openELF(path string) (object *elf.File, size int64, done func(), err error) {

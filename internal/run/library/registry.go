@@ -25,6 +25,8 @@ type library struct {
 	object dl.Object
 	// brought is the dependencies that were loaded with it, and foundations those that the engine opened first.
 	brought, foundations []dl.Object
+	// running is those of it and of what it brought that are kept loaded for the sake of a thread.
+	running []dl.Object
 	// foreign says that it was loaded already when it was first listed.
 	foreign bool
 	// pinned is the reason why it is known never to unload, if there is one.
@@ -136,7 +138,7 @@ func (l *library) own(name string) unsafe.Pointer {
 	if address == nil {
 		return nil
 	}
-	if holder, _ := dl.Holding(address); holder != l.object {
+	if holder, _ := dl.Holding(uintptr(address)); holder != l.object {
 		return nil
 	}
 	return address
@@ -170,9 +172,7 @@ func (l *library) open(load func(name string) (dl.Handle, error), isNew bool) (e
 	}
 	l.object = l.handle.Object()
 	if !l.foreign {
-		l.brought = slices.DeleteFunc(l.object.Later(), func(o dl.Object) bool {
-			return isSystem(o) || strings.HasPrefix(o.Name, "/proc/")
-		})
+		l.brought = l.handle.Dependencies(slices.DeleteFunc(l.object.Later(), isSystem))
 	}
 	l.hooks = l.findHooks()
 	if l.noDelete || l.hooks.init != nil && slices.ContainsFunc(l.unique, func(name string) bool { return l.own(name) != nil }) {

@@ -174,7 +174,7 @@ func (s *Set) Lookup(name string) unsafe.Pointer {
 		if address == nil {
 			continue
 		}
-		switch holder, _ := dl.Holding(address); {
+		switch holder, _ := dl.Holding(uintptr(address)); {
 		case holder == l.object:
 			s.importFrom(holder)
 			return address

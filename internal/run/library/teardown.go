@@ -46,6 +46,7 @@ func (s *Set) Close() []report.Library {
 		if last {
 			start := time.Now()
 			s.closing = append(s.closing, l)
+			l.keepWhatRuns()
 			l.handle.Close(s.Thread)
 			s.Record("close", l.path, start)
 		}
@@ -67,6 +68,29 @@ func (s *Set) Close() []report.Library {
 	return stayed
 }
 
+// Finalise stands in for Close when the process is ending and other threads may still be running the libraries' code. It
+// runs their destructors in Close's order, where the loader would choose the opposite one, and unmaps nothing.
+func (s *Set) Finalise() {
+	var listed, stillNeeded []dl.Object
+	for _, l := range s.listed {
+		listed = append(listed, l.object)
+	}
+	for s.unclosed > 0 {
+		s.unclosed--
+		l := s.listed[s.unclosed]
+		registry.Lock()
+		l.holders--
+		last := l.holders == 0
+		registry.Unlock()
+		// What dlclose would not unload is left to the loader.
+		if !last || l.foreign || l.pinned != "" || slices.Contains(stillNeeded, l.object) {
+			stillNeeded = append(stillNeeded, l.handle.Dependencies(listed)...)
+		} else {
+			l.handle.Finalise(s.Thread)
+		}
+	}
+}
+
 func (s *Set) stayed() []report.Library {
 	var stayed []report.Library
 	engineOpened := s.engineOpened
@@ -75,6 +99,8 @@ func (s *Set) stayed() []report.Library {
 		switch {
 		case !slices.Contains(s.closing, l):
 			stayed = append(stayed, report.Library{Path: l.path, Reason: "another module uses it", Shared: true})
+		case slices.Contains(l.running, l.object):
+			stayed = append(stayed, report.Library{Path: l.path, Reason: threadRuns})
 		case !l.loaded():
 			stayed = append(stayed, l.stayedDependencies()...)
 		case l.foreign && l.pinned == "":
@@ -98,12 +124,15 @@ func (l *library) stayedDependencies() []report.Library {
 		if !object.Loaded() {
 			continue
 		}
-		if f, err := inspect(object.Name); err == nil && (f.noDelete || len(f.unique) > 0) {
-			stayed = append(stayed, report.Library{
-				Path:   object.Name,
-				Reason: "it came with " + filepath.Base(l.path) + ", and " + f.whyStayed(),
-			})
+		reason := threadRuns
+		if !slices.Contains(l.running, object) {
+			f, err := inspect(object.Name)
+			if err != nil || !f.noDelete && len(f.unique) == 0 {
+				continue
+			}
+			reason = f.whyStayed()
 		}
+		stayed = append(stayed, report.Library{Path: object.Name, Reason: "it came with " + filepath.Base(l.path) + ", and " + reason})
 	}
 	return stayed
 }

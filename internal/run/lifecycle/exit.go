@@ -14,8 +14,12 @@ import (
 	"github.com/mlirjit/mlirjit/internal/run/native"
 )
 
-// exitPatience bounds each wait inside exit, where the awaited thread may itself be waiting for the exiting one.
-const exitPatience = 5 * time.Second
+// Each wait inside exit is bounded, since the awaited thread may itself be waiting for the exiting one.
+const (
+	taskPatience = 5 * time.Second
+	// stepPatience is for a load or a teardown that another thread has under way.
+	stepPatience = time.Second
+)
 
 var watchExit sync.Once
 
@@ -71,25 +75,33 @@ func (m *Module) exit() {
 	m.gate.shut.Store(true)
 	thread, inside, running := int64(syscall.Gettid()), m.native.Inside(), m.gate.running()
 	// If module code that a load or a teardown ran is what exits, the holder of the lock will never go on.
-	if interrupts := inside && running == 0 || m.exiter.Load() == thread; interrupts {
-		acquire(m.work, time.After(0))
-	} else if acquire(m.work, time.After(exitPatience)) {
+	interrupts, patience := inside && running == 0 || m.exiter.Load() == thread, stepPatience
+	if interrupts {
+		patience = 0
+	}
+	locked := acquire(m.work, time.After(patience))
+	if locked {
 		defer func() { <-m.work }()
-	} else {
-		return
 	}
 	if m.down.Load() {
 		return
 	}
 	m.exiter.Store(thread)
 	how := exitingAlone
-	if running > m.native.CallsOnThread() || m.native.InWorker() || inside && usesOpenMP(m.program) {
+	if !locked && !interrupts || running > m.native.CallsOnThread() || m.native.InWorker() || inside && usesOpenMP(m.program) {
 		how = exitingBusy
 	}
-	if inside || running > 0 {
+	if inside || how == exitingBusy {
 		m.native.LeaveThread()
 	}
 	m.takeDown(how)
+}
+
+// yieldToExit stops a load or a teardown for good if an exit on another thread has taken over from it.
+func (m *Module) yieldToExit() {
+	if exiter := m.exiter.Load(); exiter != 0 && exiter != int64(syscall.Gettid()) {
+		select {}
+	}
 }
 
 func usesOpenMP(program *artifact.Program) bool {

@@ -76,14 +76,18 @@ func TestEndsOfTheProcess(t *testing.T) {
 	leavesLate := f.library("late", `DOWN static void down(void) { exit(8); }`)
 	const common = `
 		#include <sys/wait.h>
-		void start(void), quit(void), through(void (*)(void)), quit_elsewhere(void);
+		void start(void), quit(void), through(void (*)(void)), quit_elsewhere(void), keep(const char *, void (*)(void));
 		void mlirAsyncRuntimeExecute(void *, void (*)(void)), mlirAsyncRuntimeAwaitToken(void *), *mlirAsyncRuntimeCreateToken(void);
 		SAYS(handler,) SAYS(last, __attribute__((destructor(200))))
 		static void stop(void) { abort(); }
 		static void leave(void) { exit(6); }
 	`
 	const whole = "handler last a_destroy a_down a_handler"
-	const unfinished = "handler last a_destroy a_handler a_down"
+	b := f.hookLibrary("b", "")
+	keeper := f.library("keeper", `
+		static const char *text; static void (*callback)(void);
+		void keep(const char *t, void (*f)(void)) { text = t; callback = f; }
+		DOWN static void down(void) { say("%s|", text); if (callback) callback(); }`, "-Wl,-z,nodelete")
 	for name, c := range map[string]struct {
 		source, said, output string
 		status               int
@@ -91,7 +95,7 @@ func TestEndsOfTheProcess(t *testing.T) {
 	}{
 		"Exit":                 {source: `void run(void) { atexit(handler); start(); printf("kept"); }`, said: whole, output: "kept"},
 		"a library exits":      {source: `void run(void) { atexit(handler); start(); quit(); }`, said: whole, status: 4},
-		"its thread exits":     {source: `void run(void) { start(); atexit(handler); quit_elsewhere(); }`, said: unfinished, status: 5},
+		"its thread exits":     {source: `void run(void) { start(); atexit(handler); quit_elsewhere(); }`, said: whole, status: 5},
 		"exit under a library": {source: `void run(void) { atexit(handler); start(); through(leave); }`, said: whole, status: 6},
 		"exit ends it":         {source: `void run(void) { atexit(handler); start(); leave(); }`, said: whole, status: 6, job: childJob{EndProcess: true}},
 		"a constructor exits":  {source: `UP static void up(void) { atexit(handler); start(); quit(); }`, said: whole, status: 4},
@@ -102,7 +106,35 @@ func TestEndsOfTheProcess(t *testing.T) {
 		"exit inside dlclose":  {source: `void run(void) {}`, said: "last a_destroy a_down", status: 8, job: childJob{Libraries: []string{leavesLate}, Close: true}},
 		"a task exits": {
 			source: `void run(void) { atexit(handler); start(); mlirAsyncRuntimeExecute(0, quit); mlirAsyncRuntimeAwaitToken(mlirAsyncRuntimeCreateToken()); }`,
-			said:   unfinished, status: 4,
+			said:   whole, status: 4,
+		},
+		"a constructor's thread exits": {source: `UP static void up(void) { start(); atexit(handler); quit_elsewhere(); }`, said: whole, status: 5},
+		"a destructor's thread exits": {
+			source: `DOWN static void down(void) { quit_elsewhere(); } void run(void) { start(); atexit(handler); }`,
+			said:   whole, status: 5, job: childJob{Close: true},
+		},
+		"libraries go in reverse under a running call": {
+			source: `void run(void) { quit_elsewhere(); }`,
+			said:   "b_up b_init last b_destroy a_destroy b_down a_down", status: 5, job: childJob{Libraries: []string{b}},
+		},
+		"and under a thread that is left": {
+			source: `static void *idle(void *unused) { for (;;) usleep(100); } void run(void) { pthread_t t; pthread_create(&t, 0, idle, 0); }`,
+			said:   "b_up b_init last b_destroy a_destroy b_down a_down", job: childJob{Libraries: []string{b}, Close: true, EndProcess: true},
+		},
+		"the first exit wins": {
+			source: `static sem_t begun;
+				static void slow(void) { sem_post(&begun); usleep(50000); }
+				static void *elsewhere(void *unused) { quit(); return unused; }
+				void run(void) { pthread_t t; atexit(handler); start(); atexit(slow); pthread_create(&t, 0, elsewhere, 0); while (sem_wait(&begun)); }`,
+			said: whole, status: 4,
+		},
+		"data outlasts a command's Close": {
+			source: `void run(void) { keep("text", 0); }`,
+			said:   "last a_destroy a_down text", job: childJob{Libraries: []string{keeper}, Close: true, EndProcess: true},
+		},
+		"a kept callback's handler": {
+			source: `static void late(void) { atexit(handler); } void run(void) { keep("text", late); }`,
+			said:   "last a_destroy a_down text handler", job: childJob{Libraries: []string{keeper}, Close: true},
 		},
 		"a forked child exits": {source: `void run(void) { if (!fork()) quit(); wait(0); atexit(handler); start(); }`, said: "a_down " + whole},
 		"trap under a library": {source: `void run(void) { printf("kept"); through(stop); }`, output: "keptmlirjit: the module called abort\n", status: 134},

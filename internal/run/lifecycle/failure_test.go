@@ -202,3 +202,15 @@ func TestCallAllocatesNothing(t *testing.T) {
 		t.Errorf("a call allocates %v times and gives %d", allocations, frame[1])
 	}
 }
+
+func TestModuleCannotEndItsCallersThread(t *testing.T) {
+	onEitherThread(t, func(f fixture, ownThread bool) {
+		m := f.load(f.program(`
+			static void *leave(void *result) { pthread_exit(result); }
+			void *own(void) { pthread_t t; void *result; pthread_create(&t, 0, leave, (void *)7); pthread_join(t, &result); return result; }
+			void run(void) { leave(0); }`), Options{OwnThread: ownThread})
+		f.wantResult(m, 7, "own")
+		_, err := try(m, "run")
+		f.wantError(err, "pthread_exit")
+	})
+}

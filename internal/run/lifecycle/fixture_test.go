@@ -182,7 +182,7 @@ func isMapped(name string) bool {
 }
 
 func codeIsMapped(m *Module) bool {
-	object, _ := dl.Holding(m.image.Base)
+	object, _ := dl.Holding(uintptr(m.image.Base))
 	return object.Base == uintptr(m.image.Base) && strings.HasPrefix(object.Name, "/proc/")
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
@@ -158,6 +159,7 @@ func TestCommandsOutliveAThreadInAnUnloadedLibrary(t *testing.T) {
 	a := f.library("a", `
 		static volatile int64_t turns;
 		static void *spin(void *unused) { for (;;) if (++turns % 1000 == 0) usleep(10); return unused; }
+		SAYS(ends_no_thread, DOWN)
 		UP static void up(void) { pthread_t t; pthread_create(&t, 0, spin, 0); while (!turns) usleep(10); }`)
 	if err := os.WriteFile(f.path("program"), f.program(`void run(void) {}`).Bytes, 0o600); err != nil {
 		t.Fatal(err)
@@ -165,5 +167,41 @@ func TestCommandsOutliveAThreadInAnUnloadedLibrary(t *testing.T) {
 	cmd := exec.Command("mlirjit", "audit", f.path("program"), "--lib", a, "--cycles", "20")
 	if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 3 || !bytes.Contains(output, []byte("thread")) {
 		t.Errorf("%s:\n%s", cmd.ProcessState, output)
+	}
+}
+
+func TestLibraryStaysForAThreadThatNothingWouldEnd(t *testing.T) {
+	f := newFixture(t)
+	const loop = `static volatile int turns; static void *loop(void *unused) { for (;; turns++) usleep(1000); return unused; }`
+	const start = loop + `void start(void) { pthread_t t; pthread_create(&t, 0, loop, 0); }`
+	program := f.program(`void start(void); void run(void) { start(); }`)
+	c := f.library("c", start)
+	cxx := f.library("cxx", "#include <thread>\n"+loop+`extern "C" void start() { std::thread([] { loop(0); }).detach(); }`, "-x", "c++")
+	dependency := f.library("dependency", start)
+	for listed, stays := range map[string]string{
+		c: c, cxx: cxx,
+		f.library("dependent", "", "-Wl,--no-as-needed", "-ldependency"):                                          dependency,
+		f.library("openmp", "void start(void) {\n#pragma omp parallel num_threads(2)\nusleep(1);\n}", "-fopenmp"): "libgomp",
+	} {
+		m := f.load(program, Options{Libraries: []string{listed}})
+		f.call(m, "run")
+		f.close(m)
+		left := m.Report().Libraries
+		if len(left) == 0 || !strings.Contains(left[0].Path, stays) || !strings.Contains(left[0].Reason, "a thread that it started") ||
+			!isMapped(stays) || isMapped(listed) != (listed == stays) {
+			t.Errorf("%s left %+v", listed, left)
+		}
+	}
+
+	for _, unloads := range []string{
+		f.library("idle", loop+`void start(void) {} void never(pthread_t *t) { pthread_create(t, 0, loop, 0); }`),
+		f.library("brief", `static void *brief(void *unused) { usleep(2000); return unused; }
+			void start(void) { pthread_t t; pthread_create(&t, 0, brief, 0); pthread_detach(t); }`),
+	} {
+		m := f.load(program, Options{Libraries: []string{unloads}})
+		f.call(m, "run")
+		if f.close(m); isMapped(unloads) {
+			t.Errorf("%s stayed: %+v", unloads, m.Report().Libraries)
+		}
 	}
 }

@@ -52,9 +52,7 @@ func Load(program *artifact.Program, options Options) (*Module, error) {
 	m.libraries = library.Set{Thread: m.run, Record: m.account.record, GlobalRetry: options.GlobalRetry, LazyRuntime: options.LazyRuntime}
 	m.account.stage = report.Load
 
-	defer m.stayOnThread()()
-	m.work <- struct{}{}
-	defer func() { <-m.work }()
+	defer m.beginWork()()
 	m.register()
 	// A library or a device's driver may register exit handlers, and the module's must run before those.
 	if len(options.Libraries) > 0 || program.Device != "" {
@@ -70,15 +68,18 @@ func Load(program *artifact.Program, options Options) (*Module, error) {
 	return m, nil
 }
 
-// stayOnThread keeps constructors or destructors, which may share thread-local state, on one thread until leave is called.
+// beginWork takes the lock of a load or a teardown, and keeps its constructors or destructors, which may share
+// thread-local state, on one thread.
+//
 // A process's first LockOSThread starts a thread, which a command does without. With host functions that must happen
 // here, or the thread would be started from the module's and be taken for one of its leftovers.
-func (m *Module) stayOnThread() (leave func()) {
+func (m *Module) beginWork() (end func()) {
+	m.work <- struct{}{}
 	if m.options.OwnThread && len(m.options.Hosts) == 0 {
-		return func() {}
+		return func() { <-m.work }
 	}
 	runtime.LockOSThread()
-	return runtime.UnlockOSThread
+	return func() { runtime.UnlockOSThread(); <-m.work }
 }
 
 func hostsOf(program *artifact.Program, funcs map[string]func([]uint64) error) ([]native.Host, error) {
@@ -101,7 +102,7 @@ func hostsOf(program *artifact.Program, funcs map[string]func([]uint64) error) (
 
 func (m *Module) startThread() error {
 	if m.options.Audit {
-		m.account.earlierThreads = listThreads()
+		m.account.earlierThreads = library.Threads()
 	}
 	if !m.options.OwnThread {
 		return nil
@@ -145,6 +146,7 @@ func (m *Module) runConstructors() error {
 	for _, constructor := range byPriority(m.program.Constructors) {
 		start := time.Now()
 		err := m.native.Run(m.image.At(constructor.Code), nil)
+		m.yieldToExit()
 		m.account.record("constructor", constructor.Name, start)
 		if err == nil {
 			continue
@@ -166,7 +168,9 @@ func byPriority(table []artifact.Structor) []artifact.Structor {
 // run runs a library's code on the module's thread. A failure can only come from a callback into the module.
 func (m *Module) run(function, argument unsafe.Pointer) { m.note("", m.native.Run(function, argument)) }
 
+// note takes the outcome of native code that a load or a teardown ran.
 func (m *Module) note(where string, err error) {
+	m.yieldToExit()
 	if err == nil {
 		return
 	}

@@ -27,6 +27,7 @@ type Options struct {
 	// BeforeUnload runs after the destroy hooks and before the libraries close, except inside exit.
 	BeforeUnload func()
 	// EndProcess makes exit and traps end the process where they happen, in place of returning as errors: exit after the
-	// teardown, and a trap after flushing C's streams and printing it, with status 134.
+	// teardown, and a trap after flushing C's streams and printing it, with status 134. The process must end
+	// after Close, which leaves the code mapped.
 	EndProcess bool
 }

@@ -227,3 +227,33 @@ func TestImportOrder(t *testing.T) {
 	_, err = Load(f.program(`int64_t listed(void); int64_t run(void) { return listed(); }`), Options{})
 	f.wantError(err, "unresolved symbol: listed")
 }
+
+func TestHandlerFromADestroyHookRunsBeforeTheLibrariesClose(t *testing.T) {
+	f := newFixture(t)
+	a := f.library("a", `
+		static void (*kept)(void);
+		void keep(void (*f)(void)) { kept = f; }
+		void work(void) { say("work|"); }
+		SAYS(a_down, DOWN)
+		void __mlir_runner_init(void) {}
+		void __mlir_runner_destroy(void) { kept(); }`)
+	f.close(f.load(f.program(`
+		void keep(void (*)(void)), work(void);
+		static void callback(void) { atexit(work); }
+		UP static void up(void) { keep(callback); }`), Options{Libraries: []string{a}}))
+	f.wantSaid("work a_down")
+}
+
+func TestModuleFinalisesItsOwnHandlers(t *testing.T) {
+	f := newFixture(t)
+	m := f.load(f.program(`
+		int __cxa_atexit(void (*)(void *), void *, void *);
+		void __cxa_finalize(void *);
+		static char one, other;
+		static void handler(void *text) { say("%s|", (char *)text); }
+		void run(void) { __cxa_atexit(handler, "one", &one); __cxa_atexit(handler, "other", &other); __cxa_finalize(&one); }`), Options{})
+	f.call(m, "run")
+	f.wantSaid("one")
+	f.close(m)
+	f.wantSaid("other")
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mlirjit/mlirjit/internal/run/library"
 	"github.com/mlirjit/mlirjit/internal/run/native"
 	"github.com/mlirjit/mlirjit/internal/run/report"
 )
@@ -18,14 +19,10 @@ func (m *Module) takeDown(how ending) {
 	m.runDestructors(how)  // 3: by falling priority, each followed by the tasks and handlers that it started
 	m.releaseServices(how) // 4: device images that are still registered; the workers
 	busy := m.stillBusy(how)
-	if busy == "" || how != closing {
-		m.libraries.Destroy(how != closing) // 5: destroy hooks, in reverse
-	}
-	m.endThread(how) // 6: which runs libraries' thread-local destructors
-	if busy == "" {
-		m.closeLibraries() // 7: in reverse, and a check of what really unloaded
-	}
-	m.releaseCode(how, busy) // 8: unless a library may still call it
+	m.destroyLibraries(how, busy) // 5: destroy hooks, in reverse
+	m.endThread(how)              // 6: which runs libraries' thread-local destructors
+	m.closeLibraries(how, busy)   // 7: in reverse, and a check of what really unloaded
+	m.releaseCode(how, busy)      // 8: unless a library may still call it
 }
 
 // ending is the occasion of a teardown.
@@ -69,9 +66,7 @@ func (m *Module) Shutdown(ctx context.Context) error {
 	}
 	m.account.record("wait for calls and tasks", "", start)
 
-	defer m.stayOnThread()()
-	m.work <- struct{}{}
-	defer func() { <-m.work }()
+	defer m.beginWork()()
 	if m.down.Load() {
 		return nil
 	}
@@ -106,9 +101,11 @@ func (m *Module) drain(ctx context.Context) error {
 	return nil
 }
 
-func (m *Module) finishWork(how ending) {
+func (m *Module) finishWork(how ending) { m.runHandlers(func() { m.finishTasks(how) }) }
+
+func (m *Module) runHandlers(beforeEach func()) {
 	for {
-		m.finishTasks(how)
+		beforeEach()
 		start := time.Now()
 		action, run := "thread-exit handler", m.native.RunThreadHandler
 		if !m.native.HasThreadHandler() {
@@ -127,7 +124,7 @@ func (m *Module) finishTasks(how ending) {
 		return
 	}
 	// A task may be waiting for the very thread that exits.
-	ctx, cancel := context.WithTimeout(context.Background(), exitPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), taskPatience)
 	defer cancel()
 	if !m.tasksStuck && m.drain(ctx) != nil {
 		m.tasksStuck = true
@@ -152,9 +149,6 @@ func (m *Module) releaseServices(how ending) {
 	}
 }
 
-// threadGrace is the time that a thread which has done its work gets to end.
-const threadGrace = 100 * time.Millisecond
-
 // stillBusy says why the module's code may be running even now, which rules out unloading anything that it uses.
 func (m *Module) stillBusy(how ending) string {
 	if how == exitingBusy || m.tasksStuck {
@@ -167,10 +161,22 @@ func (m *Module) stillBusy(how ending) string {
 }
 
 func (m *Module) waitForStrays() int {
-	for start := time.Now(); m.native.StrayThreads() > 0 && time.Since(start) < threadGrace; {
+	for start := time.Now(); m.native.StrayThreads() > 0 && time.Since(start) < library.ThreadGrace; {
 		time.Sleep(time.Millisecond)
 	}
 	return m.native.StrayThreads()
+}
+
+// isLast reports whether the process ends with this teardown.
+func (m *Module) isLast(how ending) bool { return how != closing || m.options.EndProcess }
+
+func (m *Module) destroyLibraries(how ending, busy string) {
+	if busy == "" || m.isLast(how) {
+		m.libraries.Destroy(how != closing)
+	}
+	// A hook may have called back into the module, and a handler that came of that may need any of the libraries.
+	m.runHandlers(func() {})
+	m.native.PassOnLateHandlers()
 }
 
 func (m *Module) endThread(how ending) {
@@ -183,7 +189,13 @@ func (m *Module) endThread(how ending) {
 	}
 }
 
-func (m *Module) closeLibraries() {
+func (m *Module) closeLibraries(how ending, busy string) {
+	if busy != "" {
+		if m.isLast(how) {
+			m.libraries.Finalise()
+		}
+		return
+	}
 	if len(m.options.Libraries) > 0 {
 		native.OrphanThreads()
 	}
@@ -195,7 +207,8 @@ func (m *Module) releaseCode(how ending, busy string) {
 	m.note("", m.native.Unreported())
 	m.account.close(m)
 	defer m.unregister()
-	if how != closing {
+	// libc, or a library that stayed, may hold the address of the module's data until the process ends.
+	if m.isLast(how) {
 		return
 	}
 	if busy != "" {
@@ -210,10 +223,6 @@ func (m *Module) releaseCode(how ending, busy string) {
 // unmap may run long after the rest of the teardown, on the thread that unloaded the last library to keep it.
 func (m *Module) unmap() {
 	start := time.Now()
-	// A library's destructor may have called back into the module, and that may have registered a handler.
-	for m.native.HasExitHandler() {
-		_ = m.native.RunExitHandler()
-	}
 	m.native.DropHandlers()
 	if m.waitForStrays() > 0 {
 		m.account.keepCode("one of its threads or thread-exit handlers still runs")

@@ -6,20 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mlirjit/mlirjit/internal/run/library"
 	"github.com/mlirjit/mlirjit/internal/run/report"
 )
-
-func listThreads() []int {
-	entries, _ := os.ReadDir("/proc/self/task")
-	var ids []int
-	for _, entry := range entries {
-		if id, err := strconv.Atoi(entry.Name()); err == nil {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
-	return ids
-}
 
 // nameOf returns a thread's name, unless it has ended. One that was joined is listed for a moment longer.
 func nameOf(id int) (name string, alive bool) {
@@ -42,7 +31,7 @@ func (m *Module) leftThreads(strays bool) []report.Thread {
 	// Nothing tells OpenMP's workers from other threads that inherited the name.
 	openMP := m.libraries.OpenedOpenMP() && !strays
 	var left []report.Thread
-	for _, id := range listThreads() {
+	for _, id := range library.Threads() {
 		name, alive := nameOf(id)
 		renamed := m.options.Audit && name != process && !strings.HasPrefix(name, threadPrefix) &&
 			!slices.Contains(m.account.earlierThreads, id)

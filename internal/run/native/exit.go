@@ -50,5 +50,9 @@ func (m *Module) HasThreadHandler() bool { return bool(C.mlirjit_has_thread_hand
 // RunThreadHandler runs the newest of them.
 func (m *Module) RunThreadHandler() error { return m.Run(C.mlirjit_run_thread_handler, m.Pointer()) }
 
-// DropHandlers forgets every handler that has not run, before their code goes.
+// PassOnLateHandlers has exit handlers that are registered from now on, by a callback that a library kept, run at
+// DropHandlers or when the process ends.
+func (m *Module) PassOnLateHandlers() { C.mlirjit_pass_on_late_handlers(m.c) }
+
+// DropHandlers runs the late exit handlers and forgets any other that has not run, before their code goes.
 func (m *Module) DropHandlers() { C.mlirjit_drop_handlers(m.c) }

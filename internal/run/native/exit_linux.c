@@ -14,16 +14,25 @@ int mlirjit_exit_status;
 MLIRJIT_THREAD_LOCAL bool mlirjit_thread_watched;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pid_t process;
+static pid_t process, exiting_thread;
 static MLIRJIT_THREAD_LOCAL bool withdrawing;
 
+// Whether no other thread began to exit before this one.
+static bool exits_first(void) {
+  pid_t first = 0, self = gettid();
+  return __atomic_compare_exchange_n(&exiting_thread, &first, self, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) || first == self;
+}
+
 static void exiting(void *unused) {
-  (void)unused;
   // A forked child has no Go runtime to call.
-  if (!withdrawing && getpid() == __atomic_load_n(&process, __ATOMIC_RELAXED)) mlirjitExiting();
+  if (withdrawing || getpid() != __atomic_load_n(&process, __ATOMIC_RELAXED)) return;
+  exits_first();
+  mlirjitExiting();
 }
 
 void mlirjit_exit_process(int status) {
+  // A second exit would cut the first one's handlers short, and replace its status.
+  while (!exits_first()) pause();
   mlirjit_exit_status = status;
   exiting(NULL);
   exit(status);

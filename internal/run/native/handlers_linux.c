@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 // glibc exports these and declares them in no header.
+int __cxa_atexit(void (*function)(void *), void *argument, void *owner);
 int __cxa_at_quick_exit(void (*function)(void *), void *owner);
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *owner);
 void __cxa_finalize(void *owner);
@@ -13,7 +14,7 @@ typedef struct mlirjit_handler {
   struct mlirjit_handler *older;
   void (*function)(void *);
   void (*function_of_status)(int, void *);
-  void *argument;
+  void *argument, *owner;
   // The rest is for thread-exit handlers.
   mlirjit_module *module;
   pthread_t thread;
@@ -36,28 +37,26 @@ static int push(handler **list, handler fields) {
   return 0;
 }
 
-typedef bool filter(const handler *, const mlirjit_module *);
+typedef bool filter(const handler *, const void *key);
 
-static bool is_any(const handler *node, const mlirjit_module *module) { return (void)node, (void)module, true; }
-static bool is_of_module(const handler *node, const mlirjit_module *module) { return node->module == module; }
-
-static bool is_of_thread(const handler *node, const mlirjit_module *module) {
-  return (void)module, pthread_equal(node->thread, pthread_self());
-}
+static bool is_any(const handler *node, const void *unused) { return true; }
+static bool is_of_module(const handler *node, const void *module) { return node->module == module; }
+static bool is_of_thread(const handler *node, const void *unused) { return pthread_equal(node->thread, pthread_self()); }
+static bool is_of_owner(const handler *node, const void *owner) { return node->function && (!owner || node->owner == owner); }
 
 // Go's threads may never end, and once the calls are over none of them runs the module's code again.
-static bool is_due_at_close(const handler *node, const mlirjit_module *module) {
-  return node->module == module && (node->on_callers_thread || is_of_thread(node, module));
+static bool is_due_at_close(const handler *node, const void *module) {
+  return node->module == module && (node->on_callers_thread || is_of_thread(node, NULL));
 }
 
-static handler **find(handler **list, filter *matches, const mlirjit_module *module) {
-  while (*list && !matches(*list, module)) list = &(*list)->older;
+static handler **find(handler **list, filter *matches, const void *key) {
+  while (*list && !matches(*list, key)) list = &(*list)->older;
   return list;
 }
 
-static bool holds(handler **list, filter *matches, const mlirjit_module *module) {
+static bool holds(handler **list, filter *matches, const void *key) {
   pthread_mutex_lock(&lock);
-  bool found = *find(list, matches, module) != NULL;
+  bool found = *find(list, matches, key) != NULL;
   pthread_mutex_unlock(&lock);
   return found;
 }
@@ -68,9 +67,9 @@ static void count_strays(mlirjit_module *module, int change) {
 
 int mlirjit_stray_threads(mlirjit_module *module) { return __atomic_load_n(&module->stray_threads, __ATOMIC_SEQ_CST); }
 
-static bool pop(handler **list, filter *matches, const mlirjit_module *module, handler *popped) {
+static bool pop(handler **list, filter *matches, const void *key, handler *popped) {
   pthread_mutex_lock(&lock);
-  handler **link = find(list, matches, module), *node = *link;
+  handler **link = find(list, matches, key), *node = *link;
   if (node) {
     *popped = *node;
     *link = node->older;
@@ -85,14 +84,29 @@ static bool pop(handler **list, filter *matches, const mlirjit_module *module, h
 
 static int add_exit_handler(handler fields) {
   mlirjit_module *module = mlirjit_context;
-  mlirjit_watch_exit();
+  if (__atomic_load_n(&module->handlers_are_late, __ATOMIC_RELAXED)) {
+    module->registered_with_libc = true;
+    if (__cxa_atexit(mlirjit_run_exit_handler, module, module) != 0) return -1;
+  } else {
+    mlirjit_watch_exit();
+  }
   return push(&module->exit_handlers, fields);
 }
 
 int mlirjit_atexit(void (*function)(void *)) { return add_exit_handler((handler){.function = function}); }
 
-int mlirjit_cxa_atexit(void (*function)(void *), void *argument) {
-  return add_exit_handler((handler){.function = function, .argument = argument});
+int mlirjit_cxa_atexit(void (*function)(void *), void *argument, void *owner) {
+  return add_exit_handler((handler){.function = function, .argument = argument, .owner = owner});
+}
+
+// libc's would miss the module's handlers, and with no owner would run those of the whole process.
+void mlirjit_cxa_finalize(void *owner) {
+  mlirjit_module *module = mlirjit_context;
+  for (handler next; pop(&module->exit_handlers, is_of_owner, owner, &next);) next.function(next.argument);
+}
+
+void mlirjit_pass_on_late_handlers(mlirjit_module *module) {
+  __atomic_store_n(&module->handlers_are_late, true, __ATOMIC_RELAXED);
 }
 
 int mlirjit_on_exit(void (*function)(int, void *), void *argument) {
@@ -161,9 +175,9 @@ int mlirjit_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(vo
 
 void mlirjit_drop_handlers(mlirjit_module *module) {
   handler dropped;
+  if (module->registered_with_libc) __cxa_finalize(module);
   while (pop(&thread_handlers, is_of_module, module, &dropped)) continue;
   while (pop(&module->exit_handlers, is_any, module, &dropped)) continue;
-  if (module->registered_with_libc) __cxa_finalize(module);
 }
 
 typedef struct {
@@ -192,4 +206,10 @@ int mlirjit_pthread_create(pthread_t *id, const pthread_attr_t *attributes, void
     free(start);
   }
   return error;
+}
+
+// A caller would wait for ever for a thread that ended under it.
+void mlirjit_pthread_exit(void *result) {
+  if (mlirjit_innermost) mlirjit_trap(mlirjit_context, "the module called pthread_exit on a thread that it did not start");
+  pthread_exit(result);
 }

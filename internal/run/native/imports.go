@@ -24,6 +24,8 @@ func (m *Module) Lifecycle(name string) Import {
 		return m.own(C.mlirjit_atexit)
 	case "__cxa_atexit":
 		return m.own(C.mlirjit_cxa_atexit)
+	case "__cxa_finalize":
+		return m.own(C.mlirjit_cxa_finalize)
 	case "on_exit":
 		return m.own(C.mlirjit_on_exit)
 	case "__cxa_thread_atexit", "__cxa_thread_atexit_impl":
@@ -51,6 +53,8 @@ func (m *Module) Wrap(name string) Import {
 	switch name {
 	case "pthread_create":
 		return m.own(C.mlirjit_pthread_create)
+	case "pthread_exit":
+		return m.own(C.mlirjit_pthread_exit)
 	case "__assert_fail":
 		return m.own(C.mlirjit_assert_fail)
 	}

@@ -31,16 +31,19 @@ void mlirjit_orphan_threads(void);
 
 // handlers_linux.c
 int mlirjit_atexit(void (*function)(void *));
-int mlirjit_cxa_atexit(void (*function)(void *), void *argument);
+int mlirjit_cxa_atexit(void (*function)(void *), void *argument, void *owner);
+void mlirjit_cxa_finalize(void *owner);
 int mlirjit_on_exit(void (*function)(int, void *), void *argument);
 int mlirjit_thread_atexit(void (*function)(void *), void *argument);
 int mlirjit_at_quick_exit(void (*function)(void *));
 int mlirjit_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void));
 int mlirjit_pthread_create(pthread_t *, const pthread_attr_t *, void *(*function)(void *), void *argument);
+void mlirjit_pthread_exit(void *result);
 bool mlirjit_has_exit_handler(mlirjit_module *);
 bool mlirjit_has_thread_handler(mlirjit_module *);
 void mlirjit_run_exit_handler(void *module);
 void mlirjit_run_thread_handler(void *module);
+void mlirjit_pass_on_late_handlers(mlirjit_module *);
 void mlirjit_drop_handlers(mlirjit_module *);
 int mlirjit_stray_threads(mlirjit_module *);
 

@@ -22,7 +22,7 @@ struct mlirjit_module {
   void *tasks;
 
   struct mlirjit_handler *exit_handlers;
-  bool registered_with_libc;
+  bool registered_with_libc, handlers_are_late;
   // The threads that the module started and that still run, and thread-exit handlers in progress.
   int stray_threads;
 };
