@@ -36,7 +36,7 @@ func (m *Module) makeFunc(name string, t reflect.Type) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	callers := sync.Pool{New: func() any { return newCaller(function, goType, resultBatch) }}
+	callers := sync.Pool{New: func() any { return newCaller(function, goType) }}
 	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
 		c := callers.Get().(*caller)
 		results, _ := c.call(args)
@@ -91,7 +91,8 @@ func (b *Binding) Do() error {
 }
 
 // Call calls a function whose types are known only at run time; [Program.Functions] tells them. It checks args as [Func]
-// does, so an i32 needs an int32 and not an int. Each result has the first Go type that the package comment gives for it.
+// does, except that an int, which is what a constant such as 2 becomes, stands for any integer type that holds its value.
+// Each result has the first Go type that the package comment gives for it.
 func (m *Module) Call(name string, args ...any) ([]any, error) {
 	declared, err := m.function(name)
 	if err != nil {
@@ -103,6 +104,11 @@ func (m *Module) Call(name string, args ...any) ([]any, error) {
 			return nil, fmt.Errorf("%s: argument %d is nil, which has no type", name, i+1)
 		}
 		values[i] = reflect.ValueOf(arg)
+		if n, isInt := arg.(int); isInt && i < len(declared.Params) {
+			if values[i], isInt = integerFor(declared.Params[i], n); !isInt {
+				return nil, fmt.Errorf("%s: argument %d is %s, but %d is out of its range", name, i+1, declared.Params[i], n)
+			}
+		}
 		goType.params = append(goType.params, values[i].Type())
 	}
 	for i, result := range declared.Results {
@@ -116,7 +122,7 @@ func (m *Module) Call(name string, args ...any) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err = newCaller(function, goType, 1).call(values)
+	values, err = newCaller(function, goType).call(values)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package mlirjit_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"reflect"
@@ -120,6 +121,21 @@ func TestPointers(t *testing.T) {
 	everyForm[uintptr](t, mod, "next", 0, 4)
 }
 
+func TestCallTakesIntegerConstants(t *testing.T) {
+	if sum := check(load(t, addSource, nil).Call("add", 2, -5))(t); sum[0] != int32(-3) {
+		t.Errorf("add(2, -5) = %#v", sum)
+	}
+}
+
+func TestNilIsAnError(t *testing.T) {
+	var noContext context.Context
+	mod := load(t, addSource, nil)
+	failsWith(t, errorOf(mlirjit.Compile(noContext, []byte(addSource), nil)), "context is nil")
+	failsWith(t, mod.Shutdown(noContext), "context is nil")
+	failsWith(t, errorOf(mlirjit.ReadProgram(nil)), "reader is nil")
+	failsWith(t, errorOf(compile(t, addSource).WriteTo(nil)), "writer is nil")
+}
+
 func TestWrongSignatures(t *testing.T) {
 	mod := load(t, addSource+scalarSource, nil)
 	var i int32
@@ -147,7 +163,12 @@ func TestWrongSignatures(t *testing.T) {
 		{errorOf(mod.Bind("add", &i, &i, (*int32)(nil))), "number 3 is *int32(<nil>)"},
 		{errorOf(mod.Bind("add", nil, &i, &i)), "number 1 is <nil>"},
 		{errorOf(mod.Bind("add", &i, &i, &f)), "result 1 is i32, but its Go type is float64"},
-		{errorOf(mod.Call("add", 1, 2)), "argument 1 is i32, but its Go type is int"},
+		{errorOf(mod.Call("add", int64(1), 2)), "argument 1 is i32, but its Go type is int64"},
+		{errorOf(mod.Call("add", 1, 1<<31)), "argument 2 is i32, but 2147483648 is out of its range"},
+		{errorOf(mod.Call("signs", 1, -1)), "argument 2 is ui8, but -1 is out of its range"},
+		{errorOf(mod.Call("i4", 8)), "argument 1 is i4, but 8 is out of its range"},
+		{errorOf(mod.Call("f16", 1)), "is f16, but its Go type is int"},
+		{errorOf(mod.Call("i1", 1)), "is i1, but its Go type is int"},
 		{errorOf(mod.Call("add", i, nil)), "argument 2 is nil"},
 		{errorOf(mod.Call("add", i, i, i)), "Go has 3 arguments"},
 		{errorOf(mod.Call("signs", uint16(1), uint8(1))), "is si16, but its Go type is uint16"},

@@ -8,10 +8,6 @@ import (
 	"github.com/mlirjit/mlirjit/internal/run/call"
 )
 
-// resultBatch is how many calls' results a Func allocates at once. They cannot be used twice, since reflect reads them
-// after the caller has gone back to its pool.
-const resultBatch = 32
-
 // caller makes one call at a time, from and to reflect's values.
 type caller struct {
 	frame  *call.Frame
@@ -19,25 +15,20 @@ type caller struct {
 	// args are variables for the arguments, which arrive with no address.
 	args    []reflect.Value
 	results []reflect.Type
-	batch   int
-	// unused has, for each call to come, variables for its results and then a nil error.
-	unused []reflect.Value
+	noError reflect.Value
 }
 
-func newCaller(function *call.Function, t funcType, batch int) *caller {
+func newCaller(function *call.Function, t funcType) *caller {
 	places := make([]unsafe.Pointer, len(t.params)+len(t.results))
 	c := &caller{
 		frame: function.NewFrame(places), places: places,
-		args: make([]reflect.Value, len(t.params)), results: t.results, batch: batch,
-	}
-	if slices.ContainsFunc(t.results, func(t reflect.Type) bool { return scalarOf(t).Bits == 0 }) {
-		c.batch = 1 // or a batch would keep earlier calls' buffers alive
+		args: make([]reflect.Value, len(t.params)), results: t.results, noError: reflect.Zero(reflect.TypeFor[error]()),
 	}
 	newVariables(t.params, c.args, places)
 	return c
 }
 
-// call returns the results and then the error, which it also returns by itself.
+// call returns the results and then the error, which it also returns by itself. It overwrites args.
 func (c *caller) call(args []reflect.Value) ([]reflect.Value, error) {
 	hasPointers := false
 	for i, arg := range args {
@@ -54,39 +45,18 @@ func (c *caller) call(args []reflect.Value) ([]reflect.Value, error) {
 			hasPointers = true
 		}
 	}
-	results := c.nextResults()
+	// The results are new variables, since reflect reads them after the caller has gone back to its pool.
+	results := slices.Grow(args[:0], len(c.results)+1)[:len(c.results)+1]
+	newVariables(c.results, results, c.places[len(c.args):])
+	results[len(c.results)] = c.noError
 	err := publicRunError(c.frame.Do())
 	if err != nil {
 		results[len(c.results)] = reflect.ValueOf(err)
 	}
 	// An idle caller must keep no buffer alive.
-	for i := 0; hasPointers && i < len(args); i++ {
+	for i := 0; hasPointers && i < len(c.args); i++ {
 		c.args[i].SetZero()
 	}
-	for i := len(args); i < len(c.places); i++ {
-		c.places[i] = nil
-	}
+	clear(c.places[len(c.args):])
 	return results, err
-}
-
-func (c *caller) nextResults() []reflect.Value {
-	count := len(c.results) + 1
-	if c.unused == nil {
-		c.unused = make([]reflect.Value, c.batch*count)
-		noError := reflect.Zero(reflect.TypeFor[error]())
-		for at := 0; at < len(c.unused); at += count {
-			for i, t := range c.results {
-				c.unused[at+i] = reflect.New(t).Elem()
-			}
-			c.unused[at+count-1] = noError
-		}
-	}
-	results := c.unused[:count:count]
-	if c.unused = c.unused[count:]; len(c.unused) == 0 {
-		c.unused = nil
-	}
-	for i := range c.results {
-		c.places[len(c.args)+i] = unsafe.Pointer(results[i].UnsafeAddr())
-	}
-	return results
 }

@@ -85,6 +85,9 @@ func (c *Compiler) Close() error {
 func compile(ctx context.Context, source []byte, options *CompileOptions,
 	run func(context.Context, driver.Job) (*driver.Result, error),
 ) (*Program, error) {
+	if ctx == nil {
+		return nil, errNil("context")
+	}
 	o := cmp.Or(options, &CompileOptions{})
 	if o.OptLevel < O0 || o.OptLevel > O3 {
 		return nil, fmt.Errorf("OptLevel is %d, which is none of O0, O1, O2 and O3", o.OptLevel)

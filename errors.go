@@ -120,6 +120,8 @@ func withPublicFailures(err error) error {
 	}
 }
 
+func errNil(what string) error { return fmt.Errorf("the %s is nil", what) }
+
 func errNotMade(what, maker string) error {
 	return fmt.Errorf("the %s did not come from %s", what, maker)
 }

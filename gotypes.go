@@ -86,6 +86,18 @@ func goTypeFor(declared artifact.Type) reflect.Type {
 	return nil
 }
 
+// integerFor gives n the Go type of a declared integer, and reports whether that holds it. For any other type it stays an int.
+func integerFor(declared artifact.Type, n int) (value reflect.Value, fits bool) {
+	t := goTypeFor(declared)
+	if t == nil || declared.IsBuffer() || !declared.Elem.IsInteger() || t.Kind() == reflect.Bool {
+		return reflect.ValueOf(n), true
+	}
+	if value = reflect.ValueOf(n).Convert(t); value.CanUint() {
+		return value, n >= 0 && value.Uint() == uint64(n)
+	}
+	return value, value.Int() == int64(n)
+}
+
 type elementTypes struct{ scalar, buffer reflect.Type }
 
 func typesOf[T Element]() elementTypes {

@@ -3,6 +3,7 @@ package mlirjit_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -116,6 +117,22 @@ func TestHostFailuresReachTheCaller(t *testing.T) {
 		if got := check(run(4))(t); got != 3 {
 			t.Errorf("after the failures, run(4) = %d", got)
 		}
+	}
+}
+
+func TestGoexitOnAThreadOfTheModuleIsAnError(t *testing.T) {
+	options := defining("step", func(x int64) int64 {
+		runtime.LockOSThread()
+		if x == 0 {
+			runtime.Goexit()
+		}
+		return x
+	})
+	options.OwnThread = true
+	run := function[runFunc](t, load(t, forward, options), "run")
+	failsWith(t, errorOf(run(0)), "host function step ended its goroutine")
+	if got := check(run(4))(t); got != 4 {
+		t.Errorf("afterwards, run(4) = %d", got)
 	}
 }
 

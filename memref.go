@@ -24,6 +24,9 @@ type MemRef[T Element] struct {
 
 // View returns a MemRef over all of data, in row-major order, with no copy. With no shape it has rank 0, and one element.
 func View[T Element](data []T, shape ...int) (MemRef[T], error) {
+	if len(shape) == 0 && len(data) != 1 {
+		return MemRef[T]{}, fmt.Errorf("a View with no shape has one element; for a vector, give its length, %d", len(data))
+	}
 	m, err := StridedView(data, shape, call.RowMajor(shape))
 	if err == nil && m.array.Len() != len(data) {
 		return MemRef[T]{}, fmt.Errorf("shape %v has %d elements, and its data has %d", shape, m.array.Len(), len(data))
@@ -65,7 +68,7 @@ func (m MemRef[T]) Set(value T, indices ...int) { m.Data()[m.locate(indices)] = 
 
 func (m MemRef[T]) locate(indices []int) int {
 	a := &m.array
-	at, inRange := a.Offset, len(indices) == len(a.Shape)
+	at, inRange := a.Offset, a.Shape != nil && len(indices) == len(a.Shape)
 	for axis := 0; inRange && axis < len(indices); axis++ {
 		inRange = uint(indices[axis]) < uint(a.Shape[axis])
 		at += indices[axis] * a.Strides[axis]

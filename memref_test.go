@@ -84,7 +84,7 @@ func TestViewRefusesWhatDoesNotFit(t *testing.T) {
 	failsWith(t, errorOf(mlirjit.View(data, 2, 4)), "outside the 6 elements")
 	failsWith(t, errorOf(mlirjit.View(data, -2, -3)), "negative size")
 	failsWith(t, errorOf(mlirjit.View(data, 1<<32, 1<<32, 6)), "too large")
-	failsWith(t, errorOf(mlirjit.View([]float32(nil))), "outside the 0 elements")
+	failsWith(t, errorOf(mlirjit.View([]float32(nil))), "for a vector, give its length, 0")
 	failsWith(t, errorOf(mlirjit.StridedView(data, []int{2, 3}, []int{4, 1})), "outside the 6 elements")
 	failsWith(t, errorOf(mlirjit.StridedView(data, []int{2, 3}, []int{1})), "has 1 strides")
 	failsWith(t, errorOf(mlirjit.StridedView(data, []int{3}, []int{math.MinInt})), "too large")

@@ -77,6 +77,9 @@ func (m *Module) Shutdown(ctx context.Context) error {
 	if m == nil || m.loaded == nil {
 		return nil
 	}
+	if ctx == nil {
+		return errNil("context")
+	}
 	err := m.loaded.Shutdown(ctx)
 	if err != nil && errors.Is(err, ctx.Err()) {
 		return err // the code that still runs may hold a stream's lock

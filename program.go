@@ -25,6 +25,9 @@ func newProgram(file *artifact.Program) *Program {
 // ReadProgram reads what [Program.WriteTo] or `mlirjit build` wrote, and needs no compiler. Its checksum finds damage
 // and not malice: load only a Program that you would run as an executable.
 func ReadProgram(r io.Reader) (*Program, error) {
+	if r == nil {
+		return nil, errNil("reader")
+	}
 	data, err := io.ReadAll(r)
 	if err != nil {
 		return nil, fmt.Errorf("reading a Program: %w", err)
@@ -40,6 +43,9 @@ func ReadProgram(r io.Reader) (*Program, error) {
 func (p *Program) WriteTo(w io.Writer) (int64, error) {
 	if err := p.check(); err != nil {
 		return 0, err
+	}
+	if w == nil {
+		return 0, errNil("writer")
 	}
 	n, err := w.Write(p.file.Bytes)
 	return int64(n), err

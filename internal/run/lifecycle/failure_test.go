@@ -214,3 +214,29 @@ func TestModuleCannotEndItsCallersThread(t *testing.T) {
 		f.wantError(err, "pthread_exit")
 	})
 }
+
+func TestGoexitAmongWorkersIsAnError(t *testing.T) {
+	f := newFixture(t)
+	m := f.load(f.program(`
+		void host(void), __mlirjit_parallel(void (*)(void *, int64_t, int64_t), void *, int64_t, int64_t);
+		static void body(void *env, int64_t begin, int64_t end) { host(); }
+		void region(void) { __mlirjit_parallel(body, 0, 64, 1000000); }
+		static void *started(void *unused) { host(); return unused; }
+		void thread(void) { pthread_t t; pthread_create(&t, 0, started, 0); pthread_join(t, 0); }`),
+		Options{Threads: 2, Hosts: hosts{"host": func([]uint64) error { runtime.Goexit(); return nil }}})
+	for _, name := range []string{"region", "thread"} {
+		_, err := try(m, name)
+		f.wantError(err, "ended its goroutine")
+	}
+	f.close(m)
+}
+
+func TestGoexitInAConstructorUndoesTheLoad(t *testing.T) {
+	f := newFixture(t)
+	program := f.program(`void host(void); UP static void up(void) { host(); }`)
+	options := Options{Libraries: []string{f.hookLibrary("a", "")}, Hosts: hosts{"host": func([]uint64) error { runtime.Goexit(); return nil }}}
+	var group sync.WaitGroup
+	group.Go(func() { _, _ = Load(program, options) })
+	group.Wait()
+	f.wantSaid("a_up a_init a_destroy a_down")
+}

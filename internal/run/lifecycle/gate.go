@@ -37,15 +37,11 @@ func (g *gate) init() {
 	g.left = make(chan struct{}, 1)
 }
 
-// enter returns the lane to leave by, or nil if the gate is shut.
+// enter returns the lane to leave by. The caller must then look whether the gate is shut, and if so only leave.
 func (g *gate) enter() *lane {
 	l := &g.lanes[procPin()&(len(g.lanes)-1)]
 	procUnpin()
 	l.calls.Add(1)
-	if g.shut.Load() {
-		g.leave(l)
-		return nil
-	}
 	return l
 }
 

@@ -38,7 +38,7 @@ func (m *Module) load() error {
 
 // Load opens the libraries, maps the image, binds its imports and runs its constructors. If that fails, it takes down
 // what it had set up and returns a *LoadError.
-func Load(program *artifact.Program, options Options) (*Module, error) {
+func Load(program *artifact.Program, options Options) (loaded *Module, err error) {
 	if err := cpu.Check(&program.Manifest); err != nil {
 		return nil, &LoadError{Err: err}
 	}
@@ -59,11 +59,17 @@ func Load(program *artifact.Program, options Options) (*Module, error) {
 		native.LowerExitWatch()
 		defer native.WatchExit(exiting)
 	}
+	// This is deferred because a constructor's host function may end the goroutine.
+	defer func() {
+		if loaded == nil {
+			m.gate.shut.Store(true)
+			m.failures = append([]error{err}, m.failures...)
+			m.takeDown(closing)
+			err = &LoadError{Err: m.failure(), Report: m.Report()}
+		}
+	}()
 	if err := m.load(); err != nil {
-		m.gate.shut.Store(true)
-		m.failures = append([]error{err}, m.failures...)
-		m.takeDown(closing)
-		return nil, &LoadError{Err: m.failure(), Report: m.Report()}
+		return nil, err
 	}
 	return m, nil
 }

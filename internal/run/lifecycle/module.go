@@ -48,12 +48,22 @@ type Module struct {
 
 // Call runs a Function's Entry on frame, which it makes escape to the heap. It allocates nothing.
 func (m *Module) Call(entry artifact.Offset, frame []uint64) error {
-	hold, err := m.Hold()
-	if err != nil {
-		return err
+	lane := m.gate.enter()
+	defer m.gate.leave(lane)
+	if m.refuses() {
+		return m.refusal()
 	}
-	defer hold.Release()
-	return hold.Call(entry, frame)
+	return m.native.Call(uintptr(m.image.At(entry)), frame)
+}
+
+// refuses is asked from inside the gate, which keeps the answer good until the caller leaves.
+func (m *Module) refuses() bool { return m.gate.shut.Load() || m.native.Stopped() != nil }
+
+func (m *Module) refusal() error {
+	if m.gate.shut.Load() {
+		return ErrClosed
+	}
+	return fmt.Errorf("the module takes no calls after this failure: %w", m.native.Stopped())
 }
 
 // Hold keeps a module from being taken down, so that results that point into it can be read after a call.
@@ -65,12 +75,9 @@ type Hold struct {
 // Hold fails as Call would if the module refuses calls. The caller must Release what it returns, once.
 func (m *Module) Hold() (Hold, error) {
 	lane := m.gate.enter()
-	if lane == nil {
-		return Hold{}, ErrClosed
-	}
-	if err := m.native.Stopped(); err != nil {
+	if m.refuses() {
 		m.gate.leave(lane)
-		return Hold{}, fmt.Errorf("the module takes no calls after this failure: %w", err)
+		return Hold{}, m.refusal()
 	}
 	return Hold{m, lane}, nil
 }

@@ -5,7 +5,6 @@
 #include "module.h"
 
 // scope.c
-mlirjit_failure *mlirjit_run(uintptr_t module, uintptr_t function, uintptr_t argument);
 mlirjit_failure *mlirjit_call(uintptr_t module, uintptr_t entry, uint64_t *frame);
 mlirjit_failure *mlirjit_run_here(mlirjit_module *, void (*function)(void *), void *argument);
 bool mlirjit_is_inside(const mlirjit_module *);
@@ -21,6 +20,7 @@ void mlirjit_assert_fail(const char *condition, const char *file, unsigned line)
 void mlirjit_exit(int status);
 
 // thread_linux.c
+extern MLIRJIT_THREAD_LOCAL bool mlirjit_is_engines_thread;
 int mlirjit_own_thread_start(mlirjit_module *, const char *name);
 mlirjit_failure *mlirjit_own_thread_run(mlirjit_module *, void (*function)(void *), void *argument);
 void mlirjit_own_thread_join(mlirjit_module *);

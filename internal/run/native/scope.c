@@ -31,17 +31,13 @@ mlirjit_failure *mlirjit_run_here(mlirjit_module *module, void (*function)(void 
   return run_in_scope(module, MLIRJIT_ENTRY, function, argument);
 }
 
-mlirjit_failure *mlirjit_run(uintptr_t module_address, uintptr_t function_address, uintptr_t argument) {
+mlirjit_failure *mlirjit_call(uintptr_t module_address, uintptr_t function_address, uint64_t *argument) {
   mlirjit_module *module = (mlirjit_module *)module_address;
   void (*function)(void *) = (void (*)(void *))function_address;
   // A call from a callback stays where it is: the module's own thread is waiting for that callback.
   if (__builtin_expect(module->own_thread != NULL, false) && !mlirjit_is_inside(module))
-    return mlirjit_own_thread_run(module, function, (void *)argument);
-  return mlirjit_run_here(module, function, (void *)argument);
-}
-
-mlirjit_failure *mlirjit_call(uintptr_t module, uintptr_t entry, uint64_t *frame) {
-  return mlirjit_run(module, entry, (uintptr_t)frame);
+    return mlirjit_own_thread_run(module, function, argument);
+  return mlirjit_run_here(module, function, argument);
 }
 
 int mlirjit_count_scopes(const mlirjit_module *module, mlirjit_scope_kind kind) {
@@ -61,7 +57,9 @@ void mlirjit_call_host(int64_t index, uint64_t *frame) {
   mlirjit_module *module = mlirjit_context;
   mlirjit_scope scope = {.outer = mlirjit_innermost, .module = module, .kind = MLIRJIT_CALLBACK};
   mlirjit_innermost = &scope;
-  uintptr_t error = mlirjitCallHost(module->handle, index, frame);
+  bool foreign = !scope.outer || mlirjit_is_engines_thread;
+  bool rooted = foreign || scope.outer->kind != MLIRJIT_ENTRY || module->tasks;
+  uintptr_t error = mlirjitCallHost(module->handle, index, frame, rooted, foreign);
   mlirjit_innermost = scope.outer;
   if (!error) return;
   mlirjit_failure *failure = malloc(sizeof *failure);

@@ -16,6 +16,8 @@ enum {
   SPINS = 300, // some microseconds, which is what a sleep and a wake-up cost
 };
 
+MLIRJIT_THREAD_LOCAL bool mlirjit_is_engines_thread;
+
 static size_t stack_size(void) {
   struct rlimit limit;
   if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur < LEAST_STACK) return LEAST_STACK;
@@ -26,6 +28,7 @@ static void *thread_main(void *argument) {
   mlirjit_thread *thread = argument;
   char signal_stack[SIGNAL_STACK];
   sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
+  mlirjit_is_engines_thread = true;
   mlirjit_watch_thread();
   thread->function(thread->argument);
   sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
