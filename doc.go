@@ -17,7 +17,7 @@
 //
 // [Func] gives a Go function. [Module.Bind] is the fast form, which reads and writes variables and allocates nothing.
 // [Module.Call] is for types that are known only at run time. All three check Go's types against the MLIR signature, and
-// convert nothing:
+// convert nothing, except that Call takes an int for any integer that holds it:
 //
 //	MLIR                     Go
 //	i1                       bool
@@ -47,7 +47,7 @@
 // refuses calls, and can still be closed. Any use after Close is [ErrClosed].
 //
 // A module is native code with the rights of its process. Nothing here contains a wild pointer, or a trap that happens
-// under a library's frame or in a parallel region: those end the process.
+// under a library's frame or in OpenMP: those end the process.
 //
 // # Concurrency
 //

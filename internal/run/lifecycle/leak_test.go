@@ -205,3 +205,27 @@ func TestLibraryStaysForAThreadThatNothingWouldEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeBlocksAreUsedAgainAndThenFreed(t *testing.T) {
+	f := newFixture(t)
+	program := f.program(`
+		#include <malloc.h>
+		enum { SIZE = 100 << 20 };
+		uint64_t mapped(void) { return mallinfo2().hblkhd / SIZE; }
+		uint64_t again(void) {
+			volatile char *first = malloc(SIZE), *second = malloc(SIZE), *third = malloc(SIZE);
+			third[SIZE / 2] = 7;
+			free((char *)first), free((char *)second), free((char *)third);
+			volatile char *next = malloc(SIZE - 100);
+			char left = next[SIZE / 2];
+			free((char *)next);
+			return left;
+		}
+		uint64_t larger(void) { void *block = malloc(SIZE * 3 / 2); uint64_t count = mapped(); free(block); return count; }`)
+	m, probe := f.load(program, Options{}), f.load(program, Options{})
+	f.wantResult(m, 7, "again")
+	f.wantResult(probe, 2, "mapped")
+	f.wantResult(m, 1, "larger")
+	f.close(m)
+	f.wantResult(probe, 0, "mapped")
+}

@@ -48,7 +48,9 @@ func Load(program *artifact.Program, options Options) (loaded *Module, err error
 	}
 	m := &Module{program: program, options: options, closer: make(chan struct{}, 1), work: make(chan struct{}, 1)}
 	m.gate.init()
-	m.native = native.New(native.Config{Hosts: hosts, Threads: options.Threads, EndProcess: options.EndProcess})
+	m.native = native.New(native.Config{
+		Hosts: hosts, Threads: options.Threads, EndProcess: options.EndProcess, SharesCode: program.SharesCode,
+	})
 	m.libraries = library.Set{Thread: m.run, Record: m.account.record, GlobalRetry: options.GlobalRetry, LazyRuntime: options.LazyRuntime}
 	m.account.stage = report.Load
 

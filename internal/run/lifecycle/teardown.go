@@ -205,6 +205,7 @@ func (m *Module) closeLibraries(how ending, busy string) {
 
 func (m *Module) releaseCode(how ending, busy string) {
 	m.note("", m.native.Unreported())
+	m.native.FreeSpares()
 	m.account.close(m)
 	defer m.unregister()
 	// libc, or a library that stayed, may hold the address of the module's data until the process ends.

@@ -45,23 +45,23 @@ static void *remember(struct mlirjit_heap *heap, void *address, size_t size, voi
 
 static struct mlirjit_heap *callers_heap(void) { return ((mlirjit_module *)mlirjit_context)->heap; }
 
-void *mlirjit_malloc(size_t size) { return remember(callers_heap(), malloc(size), size, __builtin_return_address(0)); }
+void *mlirjit_heap_malloc(size_t size) { return remember(callers_heap(), malloc(size), size, __builtin_return_address(0)); }
 
-void *mlirjit_calloc(size_t count, size_t size) {
+void *mlirjit_heap_calloc(size_t count, size_t size) {
   return remember(callers_heap(), calloc(count, size), count * size, __builtin_return_address(0));
 }
 
-void *mlirjit_aligned_alloc(size_t alignment, size_t size) {
+void *mlirjit_heap_aligned_alloc(size_t alignment, size_t size) {
   return remember(callers_heap(), aligned_alloc(alignment, size), size, __builtin_return_address(0));
 }
 
-int mlirjit_posix_memalign(void **block, size_t alignment, size_t size) {
+int mlirjit_heap_posix_memalign(void **block, size_t alignment, size_t size) {
   int error = posix_memalign(block, alignment, size);
   if (!error) remember(callers_heap(), *block, size, __builtin_return_address(0));
   return error;
 }
 
-void *mlirjit_realloc(void *block, size_t size) {
+void *mlirjit_heap_realloc(void *block, size_t size) {
   struct mlirjit_heap *heap = callers_heap();
   mlirjit_block old = forget(heap, block);
   void *moved = realloc(block, size);
@@ -70,11 +70,9 @@ void *mlirjit_realloc(void *block, size_t size) {
 }
 
 void mlirjit_heap_free(mlirjit_module *module, void *block) {
-  if (module->heap) forget(module->heap, block);
+  forget(module->heap, block);
   free(block);
 }
-
-void mlirjit_free(void *block) { mlirjit_heap_free(mlirjit_context, block); }
 
 typedef struct {
   mlirjit_block *blocks;

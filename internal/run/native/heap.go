@@ -23,7 +23,10 @@ func (m *Module) TrackHeap() error {
 }
 
 // FreeBlock frees a block that the module allocated.
-func (m *Module) FreeBlock(block unsafe.Pointer) { C.mlirjit_heap_free(m.c, block) }
+func (m *Module) FreeBlock(block unsafe.Pointer) { C.mlirjit_free_block(m.c, block) }
+
+// FreeSpares frees the large blocks that were kept for the module's next allocations.
+func (m *Module) FreeSpares() { C.mlirjit_free_spares(m.c) }
 
 // Blocks sums the tracked blocks that are live by the place that allocated them, the most bytes first.
 func (m *Module) Blocks() []report.Blocks {

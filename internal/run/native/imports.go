@@ -58,20 +58,35 @@ func (m *Module) Wrap(name string) Import {
 	case "__assert_fail":
 		return m.own(C.mlirjit_assert_fail)
 	}
-	if m.c.heap == nil {
+	if m.c.heap != nil {
+		return m.wrapForAudit(name)
+	}
+	if !m.c.keeps_spares {
 		return Import{}
 	}
 	switch name {
+	case "free":
+		return m.own(C.mlirjit_free)
 	case "malloc":
 		return m.own(C.mlirjit_malloc)
-	case "calloc":
-		return m.own(C.mlirjit_calloc)
-	case "realloc":
-		return m.own(C.mlirjit_realloc)
-	case "aligned_alloc", "memalign":
+	case "aligned_alloc":
 		return m.own(C.mlirjit_aligned_alloc)
+	}
+	return Import{}
+}
+
+func (m *Module) wrapForAudit(name string) Import {
+	switch name {
+	case "malloc":
+		return m.own(C.mlirjit_heap_malloc)
+	case "calloc":
+		return m.own(C.mlirjit_heap_calloc)
+	case "realloc":
+		return m.own(C.mlirjit_heap_realloc)
+	case "aligned_alloc", "memalign":
+		return m.own(C.mlirjit_heap_aligned_alloc)
 	case "posix_memalign":
-		return m.own(C.mlirjit_posix_memalign)
+		return m.own(C.mlirjit_heap_posix_memalign)
 	case "free":
 		return m.own(C.mlirjit_free)
 	}

@@ -55,6 +55,13 @@ void mlirjit_watch_exit(void);
 void mlirjit_lower_exit_watch(void);
 void mlirjit_exit_process(int status);
 
+// allocator.c
+void *mlirjit_malloc(size_t size);
+void *mlirjit_aligned_alloc(size_t alignment, size_t size);
+void mlirjit_free(void *block);
+void mlirjit_free_block(mlirjit_module *, void *block);
+void mlirjit_free_spares(mlirjit_module *);
+
 // heap.c
 typedef struct {
   void *address;
@@ -62,12 +69,11 @@ typedef struct {
   uintptr_t caller;
 } mlirjit_block;
 bool mlirjit_heap_start(mlirjit_module *);
-void *mlirjit_malloc(size_t size);
-void *mlirjit_calloc(size_t count, size_t size);
-void *mlirjit_realloc(void *block, size_t size);
-void *mlirjit_aligned_alloc(size_t alignment, size_t size);
-int mlirjit_posix_memalign(void **block, size_t alignment, size_t size);
-void mlirjit_free(void *block);
+void *mlirjit_heap_malloc(size_t size);
+void *mlirjit_heap_calloc(size_t count, size_t size);
+void *mlirjit_heap_realloc(void *block, size_t size);
+void *mlirjit_heap_aligned_alloc(size_t alignment, size_t size);
+int mlirjit_heap_posix_memalign(void **block, size_t alignment, size_t size);
 void mlirjit_heap_free(mlirjit_module *, void *block);
 size_t mlirjit_heap_blocks(mlirjit_module *, mlirjit_block *blocks, size_t room);
 void mlirjit_heap_end(mlirjit_module *);

@@ -6,16 +6,19 @@
 
 #include <time.h>
 
+enum { MLIRJIT_SPARE_BLOCKS = 2 };
+
 struct mlirjit_module {
   uintptr_t handle; // of the Go side
   uintptr_t image_begin, image_end;
   int thread_limit;
-  bool end_process;
+  bool end_process, keeps_spares;
 
   struct mlirjit_own_thread *own_thread;
   struct mlirjit_pool *pool;
   bool pool_taken; // by a parallel region, or for good by the teardown
   struct mlirjit_heap *heap;
+  void *spare_blocks[MLIRJIT_SPARE_BLOCKS];
 
   // Waits for tasks that may use a call's stack or arguments, before a failure unwinds that call.
   void (*settle)(void *tasks);

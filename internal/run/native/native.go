@@ -4,7 +4,7 @@ package native
 
 /*
 #cgo CFLAGS: -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-parameter -fasynchronous-unwind-tables
-#cgo nocallback mlirjit_heap_free
+#cgo nocallback mlirjit_free_block
 #include "internal.h"
 #include <stdlib.h>
 */
@@ -27,6 +27,8 @@ type Config struct {
 	Threads int
 	// EndProcess makes a trap or an exit end the process where it happens.
 	EndProcess bool
+	// SharesCode says that the module may hand out the address of free, which must then outlive it and so be libc's own.
+	SharesCode bool
 }
 
 // Module is the C side of a loaded module.
@@ -49,6 +51,7 @@ func New(config Config) *Module {
 	*m.c = C.mlirjit_module{
 		handle:       C.uintptr_t(cgo.NewHandle(m)),
 		thread_limit: C.int(min(config.Threads, maxThreads)),
+		keeps_spares: C.bool(!config.SharesCode),
 		end_process:  C.bool(config.EndProcess),
 	}
 	return m
@@ -124,6 +127,7 @@ func (m *Module) Free() {
 	if m.thunks != nil {
 		_ = syscall.Munmap(m.thunks)
 	}
+	m.FreeSpares()
 	C.mlirjit_heap_end(m.c)
 	cgo.Handle(m.c.handle).Delete()
 	C.free(unsafe.Pointer(m.c))
