@@ -167,19 +167,8 @@ func sourceText(op mlir.Op) string {
 func (d *cpuDevice) defineCombiner(op mlir.Op) string {
 	u, t := d.unit, op.Operand(0).Type()
 	name := u.FreshName(KernelPrefix + "combine")
-	var combine string
-	if op.HasAttr("op") {
-		combine = fmt.Sprintf("%s %%a, %%b : %s", combinerOp(op), t)
-	} else {
-		// In the gpu.module, the region keeps the functions that it calls when they are renamed.
-		region := d.module.Append(fmt.Sprintf("func.func private %s(%[2]s, %[2]s) -> %[2]s", symbol(name+".region"), t), op.Location())[0]
-		region.Regions()[0].TakeBody(op.Regions()[0])
-		for _, yield := range region.Named("gpu.yield") {
-			yield.Insert("func.return", yield.Operands())
-			yield.Erase()
-		}
-		combine = fmt.Sprintf("func.call %s(%%a, %%b) : (%[2]s, %[2]s) -> %[2]s", symbol(d.hostName(region)), t)
-	}
+	// In the gpu.module, a region keeps the functions that it calls when they are renamed.
+	combine := newCombiner(d.module, op, name+".region", d.hostName)("%a", "%b")
 	u.Define(name, op, func() string {
 		return fmt.Sprintf(`func.func private %[1]s(%%total: !llvm.ptr, %%value: !llvm.ptr) {
 			%%a = llvm.load %%total : !llvm.ptr -> %[2]s

@@ -90,8 +90,8 @@ func (d *cpuDevice) placeBuffers(function mlir.Op) error {
 // replaceShared makes a buffer a view of the block's memory, in front of an op.
 func (d *cpuDevice) replaceShared(buffer mlir.Value, before mlir.Op, offset int64) error {
 	t := hostType(before.Context(), buffer.Type())
-	if bufferSize(t) < 0 {
-		return before.Errorf("a workgroup buffer needs a static shape and the identity layout, and this is %s", t)
+	if err := checkWorkgroupBuffer(before, t); err != nil {
+		return err
 	}
 	position, err := d.position(before)
 	if err != nil {

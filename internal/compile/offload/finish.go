@@ -2,6 +2,7 @@ package offload
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
@@ -81,13 +82,21 @@ func bytesText(data string) string { return fmt.Sprintf("[%d x i8] c%s", len(dat
 // describe defines a gpu_kernel, as internal/run/device/driver.h has it.
 func (a *addition) describe(p *plan, index int, entries [3]string) {
 	k, l := p.Kernels[index], p.limits()
-	words := fmt.Sprintf("i64 %d", k.Image)
-	for _, word := range []int64{l.grid[0], l.grid[1], l.grid[2], l.block[0], l.block[1], l.block[2], l.dynamic, l.threads, k.Shared, 0, k.Cost} {
-		words += fmt.Sprintf(", i64 %d", word)
-	}
+	const size = 20 * 8
+	buffers := symbol(fmt.Sprint("mlirjit.gpu.buffers.", index))
+	words := slices.Concat([]int64{int64(k.Image)}, l.grid[:], l.block[:], []int64{l.dynamic, l.threads, 0, 0, k.Shared, k.Cost})
 	fmt.Fprintf(a, "%s = private constant %s\n", kernelNameName(index), bytesText(k.Name+"\x00"))
-	fmt.Fprintf(a, "%s = internal global {ptr, [12 x i64], ptr, ptr, ptr} {ptr %s, [12 x i64] [%s], ptr %s}\n",
-		descriptorName(index), kernelNameName(index), words, strings.Join(entries[:], ", ptr "))
+	fmt.Fprintf(a, "%s = private constant %s\n", buffers, wordsText(k.Buffers))
+	fmt.Fprintf(a, "%s = internal global {i64, ptr, [%d x i64], ptr, ptr, ptr, i64, ptr} {i64 %d, ptr %s, %s, ptr %s, i64 %d, ptr %s}\n",
+		descriptorName(index), len(words), size, kernelNameName(index), wordsText(words), strings.Join(entries[:], ", ptr "), len(k.Buffers)/3, buffers)
+}
+
+func wordsText(words []int64) string {
+	items := make([]string, len(words))
+	for i, word := range words {
+		items[i] = fmt.Sprint("i64 ", word)
+	}
+	return fmt.Sprintf("[%d x i64] [%s]", len(words), strings.Join(items, ", "))
 }
 
 // defineStub passes the engine a pointer to each of the kernel's arguments, as the drivers take them.

@@ -56,6 +56,13 @@ func (h *host) lower(op hostOp) error {
 	case "gpu.wait":
 		h.lowerWait(op)
 		return nil
+	case "gpu.barrier":
+		// Between the loops over a block's threads it has nothing to do, since each of them waits for its own.
+		if loop := op.Enclosing("scf.forall", "scf.parallel"); loop.IsNull() || !strings.Contains(loop.Attr("mapping").String(), "block") {
+			return op.Errorf("'gpu.barrier' must stand in a kernel, or in a loop over blocks")
+		}
+		op.Erase()
+		return nil
 	case "gpu.printf":
 		lowerPrintf(h.unit, op.Op)
 		return nil
@@ -258,7 +265,7 @@ func (h *host) lowerLaunch(op hostOp) error {
 	case k == nil:
 		return op.Errorf("the kernel %s is not in a gpu.module of the top module", op.Attr("kernel"))
 	case len(cluster) > 0:
-		return op.Errorf("a launch with clusters is not supported")
+		return op.Errorf("clusters are not supported")
 	case len(queue) > 0 && queue[0].Type().String() != "!llvm.ptr":
 		return op.Errorf("a launch's stream must be a token or an !llvm.ptr")
 	}
@@ -280,7 +287,9 @@ func (h *host) lowerLaunch(op hostOp) error {
 	for i, arg := range args {
 		values, types = values+fmt.Sprint(", %in", op.dependencies+len(sizes)+i), types+", "+arg.Type().String()
 	}
-	h.declareStub(op, k, types)
+	if err := h.declareStub(op, k, types, mlir.TypesOf(args)); err != nil {
+		return err
+	}
 	call := fmt.Sprintf("func.call %s(%s) : (%s) -> ()\n", symbol(k.Stub), values, types)
 
 	if len(queue) == 0 {
@@ -296,9 +305,21 @@ func (h *host) lowerLaunch(op hostOp) error {
 	return nil
 }
 
-func (h *host) declareStub(op hostOp, k *kernel, types string) {
+func (h *host) declareStub(op hostOp, k *kernel, types string, args []mlir.Type) error {
 	if k.Stub != "" {
-		return
+		return nil
+	}
+	param := int64(0)
+	for _, t := range args {
+		switch rank := int64(len(t.Shape())); {
+		case !t.IsMemRef() || !onGPU(h.unit):
+			param++
+		case !t.IsRanked():
+			return op.Errorf("a GPU cannot take %s, whose sizes stay in the host's memory; cast it to its rank", t)
+		default:
+			k.Buffers = append(k.Buffers, param, rank, sizeOf(t.Elem()))
+			param += 3 + 2*rank
+		}
 	}
 	k.Stub = h.unit.FreshName("mlirjit.launch." + k.Name)
 	stub := h.unit.Define(k.Stub, op.Op, func() string { return fmt.Sprintf("func.func private %s(%s)", symbol(k.Stub), types) })
@@ -306,4 +327,5 @@ func (h *host) declareStub(op hostOp, k *kernel, types string) {
 		// Nothing else names the kernel's function yet, and a symbol that nothing names is dropped.
 		stub.SetAttr("mlirjit.kernel", op.Context().Attr(symbol(k.Function)))
 	}
+	return nil
 }

@@ -2,6 +2,9 @@ package offload
 
 import "github.com/mlirjit/mlirjit/internal/compile/mlir"
 
+// maxThreads is the largest block of any device.
+const maxThreads = 1024
+
 // limits bounds a launch. Constant sizes are checked here, and the engine checks the others against the same figures.
 type limits struct {
 	grid, block [3]int64
@@ -15,7 +18,7 @@ type limits struct {
 func (p *plan) limits() limits {
 	l := limits{
 		grid: [3]int64{1<<31 - 1, 65535, 65535}, block: [3]int64{1024, 1024, 64},
-		dynamic: 227 << 10, static: 48 << 10, threads: 1024,
+		dynamic: 227 << 10, static: 48 << 10, threads: maxThreads,
 	}
 	switch p.Device {
 	case "cpu":

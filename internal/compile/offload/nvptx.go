@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/compile/llvm"
+	"github.com/mlirjit/mlirjit/internal/compile/mlir"
 	"github.com/mlirjit/mlirjit/internal/protocol"
 )
 
@@ -31,6 +32,7 @@ func newNVPTX(options protocol.Options) (*vendor, error) {
 	return &vendor{
 		options: options, chip: chip, machine: machine, lanes: 32,
 		conversion: "convert-nvgpu-to-nvvm,convert-gpu-to-nvvm,convert-nvvm-to-llvm",
+		prepare:    lowerBroadcasts,
 		provided:   []string{"vprintf", "__assertfail", "malloc", "free"},
 		libraries: []library{{
 			prefix: "__nv_", file: "libdevice.10.bc",
@@ -44,6 +46,21 @@ func newNVPTX(options protocol.Options) (*vendor, error) {
 			return append(ptx, 0), err
 		},
 	}, nil
+}
+
+// lowerBroadcasts stands in for a lowering that MLIR has for AMD alone.
+func lowerBroadcasts(module mlir.Op) {
+	for _, op := range module.Named("gpu.subgroup_broadcast") {
+		source := "%first"
+		if len(op.Operands()) == 2 {
+			source = "%in1"
+		}
+		op.Rewrite(fmt.Sprintf(`%%active = llvm.call_intrinsic "llvm.nvvm.activemask"() : () -> i32
+			%%first = math.cttz %%active : i32
+			%%last = arith.constant 31 : i32
+			%%value = nvvm.shfl.sync idx %%active, %%in0, %s, %%last : %[2]s -> %[2]s
+			return %%value : %[2]s`, source, op.Result(0).Type()))
+	}
 }
 
 // choosePTX returns ten times a version that the chip can have. LLVM ends the process on any other.

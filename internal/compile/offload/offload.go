@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
@@ -22,14 +21,19 @@ import (
 var (
 	// AfterBuffers runs after bufferization and before anything is tuned on buffers or lowered to loops.
 	AfterBuffers = []stage.Stage{{
+		Name:   "mapped loops",
+		Why:    "A loop that is mapped to a GPU's blocks and threads is a launch.",
+		When:   func(u *stage.Unit) bool { return onGPU(u) && len(mappedLoops(u)) > 0 },
+		Passes: "mlirjit-map-loops",
+	}, {
 		Name:   "outline kernels",
 		Why:    "A kernel is compiled apart from the code that launches it.",
 		When:   stage.Has("gpu.launch"),
-		Passes: "gpu-launch-sink-index-computations,gpu-kernel-outlining",
+		Passes: "mlirjit-outline-kernels",
 	}, {
 		Name:   "kernels",
 		Why:    "Kernels are compiled for the chosen device, and the host's gpu ops become calls of the engine.",
-		When:   func(u *stage.Unit) bool { return u.Has("gpu") && !u.Has("gpu.binary") },
+		When:   func(u *stage.Unit) bool { return (u.Has("gpu") || u.HasType(inGPUSpace)) && !u.Has("gpu.binary") },
 		Passes: "mlirjit-offload",
 	}}
 	// BeforeLLVM runs last before the conversion to the llvm dialect.
@@ -42,7 +46,7 @@ var (
 )
 
 // Passes are the passes that these stages name.
-var Passes = map[string]stage.Pass{"mlirjit-offload": offload}
+var Passes = map[string]stage.Pass{"mlirjit-map-loops": mapLoops, "mlirjit-outline-kernels": outline, "mlirjit-offload": offload}
 
 // enginePrefix starts the imports that internal/run/device provides.
 const enginePrefix = artifact.EnginePrefix + "gpu_"
@@ -71,6 +75,8 @@ type kernel struct {
 	Stub string `json:"stub,omitempty"`
 	// Shared is the bytes of static workgroup memory.
 	Shared int64 `json:"shared,omitempty"`
+	// Buffers has three words for each memref among the arguments, those of a gpu_buffer.
+	Buffers []int64 `json:"buffers,omitempty"`
 
 	// For the CPU device: the host's function, the cycles of one thread, and the block size if it is always the same.
 	Function string  `json:"function,omitempty"`
@@ -96,7 +102,7 @@ func offload(u *stage.Unit) error {
 		}
 		p.Device, target = "cpu", &cpuDevice{unit: u}
 	case "cuda", "hip":
-		gpu, err := newVendor(u.Options)
+		gpu, err := newVendor(withTarget(u))
 		if err != nil {
 			return err
 		}
@@ -110,12 +116,18 @@ func offload(u *stage.Unit) error {
 	}
 
 	expandAtomics(u.Module)
+	if err := fitPrintfs(u.Module); err != nil {
+		return err
+	}
 	byReference := map[mlir.Attr]*kernel{}
 	for _, module := range u.Module.Body().Ops() {
 		if !module.Is("gpu.module") {
 			continue
 		}
 		emptyHostCopies(u, module)
+		if err := prepareKernels(module); err != nil {
+			return err
+		}
 		kernels := kernelsOf(module, len(p.Images))
 		for _, k := range kernels {
 			byReference[module.Context().Attr(symbol(module.Symbol())+"::"+symbol(k.Name))] = k
@@ -138,28 +150,6 @@ func offload(u *stage.Unit) error {
 	u.Module.RemoveAttr("gpu.container_module")
 	u.Module.SetAttr(planAttribute, u.Module.Context().StringAttr(string(text)))
 	return err
-}
-
-// emptyHostCopies deals with the functions that a gpu.launch calls. Outlining copies them into the gpu.module and leaves
-// the originals, which may hold ops that mean nothing on the host.
-func emptyHostCopies(u *stage.Unit, module mlir.Op) {
-	onlyOnDevice := func(name string) bool {
-		dialect, _, _ := strings.Cut(name, ".")
-		return slices.Contains([]string{"gpu", "nvvm", "nvgpu", "rocdl", "amdgpu"}, dialect) && name != "gpu.printf"
-	}
-	for _, copied := range module.Named("func.func") {
-		original := u.Symbol(copied.Symbol())
-		if !original.Is("func.func") || original.Location() != copied.Location() || len(original.Find(onlyOnDevice)) == 0 {
-			continue
-		}
-		stub := u.Module.Append(fmt.Sprintf(`func.func @stub(%s) {
-			%%never = arith.constant false
-			cf.assert %%never, "only a kernel can call this function"
-			llvm.unreachable
-		}`, mlir.Params("%a", mlir.TypesOf(original.Body().Args()))), original.Location())[0]
-		original.Regions()[0].TakeBody(stub.Regions()[0])
-		stub.Erase()
-	}
 }
 
 func kernelsOf(module mlir.Op, image int) []*kernel {

@@ -9,7 +9,10 @@ import (
 	"github.com/mlirjit/mlirjit/internal/compile/mlir"
 )
 
-const tokenType = "!gpu.async.token"
+const (
+	tokenType      = "!gpu.async.token"
+	workgroupSpace = "#gpu.address_space<workgroup>"
+)
 
 // sizeOf is the distance in bytes between neighbours of type t in a buffer, or 0 if it is not known.
 func sizeOf(t mlir.Type) int64 {
@@ -40,9 +43,20 @@ func bufferSize(t mlir.Type) int64 {
 	return t.Count() * sizeOf(t.Elem())
 }
 
+func inGPUSpace(t mlir.Type) bool {
+	return t.IsMemRef() && !t.MemorySpace().IsNull() && t.MemorySpace().Dialect() == "gpu"
+}
+
+func checkWorkgroupBuffer(op mlir.Op, t mlir.Type) error {
+	if bufferSize(t) < 0 {
+		return op.Errorf("a workgroup buffer needs a static shape and the identity layout, and this is %s", t)
+	}
+	return nil
+}
+
 func isWorkgroup(t mlir.Type) bool {
 	space := t.MemorySpace()
-	return space.String() == "#gpu.address_space<workgroup>" || !space.IsNull() && space.IsInteger() && space.Int() == 3
+	return space.String() == workgroupSpace || !space.IsNull() && space.IsInteger() && space.Int() == 3
 }
 
 // hostType is t as the host knows it: all memory is in one space, and a token is a pointer to a stream.

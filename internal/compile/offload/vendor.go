@@ -1,14 +1,18 @@
 package offload
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/compile/llvm"
 	"github.com/mlirjit/mlirjit/internal/compile/mlir"
+	"github.com/mlirjit/mlirjit/internal/compile/stage"
 	"github.com/mlirjit/mlirjit/internal/protocol"
 )
 
@@ -37,6 +41,20 @@ type library struct {
 	// folders are looked in, in order, and advice is for when none has the file.
 	folders []string
 	advice  string
+}
+
+// withTarget returns the options, with the chip and the PTX version of the first gpu.module that has a target for the
+// device, unless a chip has been chosen.
+func withTarget(u *stage.Unit) protocol.Options {
+	options := u.Options
+	dialect := map[string]string{"cuda": "nvvm", "hip": "rocdl"}[options.Device]
+	target := regexp.MustCompile(`#` + dialect + `\.target<[^>]*?chip = "(\w+)"(?:, features = "[^"]*\+ptx(\d+))?`)
+	for _, module := range u.Module.Named("gpu.module") {
+		if match := target.FindStringSubmatch(module.Attr("targets").String()); match != nil && options.Chip == "" {
+			options.Chip, options.PTX = match[1], cmp.Or(options.PTX, match[2])
+		}
+	}
+	return options
 }
 
 func newVendor(options protocol.Options) (*vendor, error) {
@@ -100,31 +118,36 @@ func (v *vendor) compile(module mlir.Op, kernels []*kernel) ([]byte, error) {
 
 // identifier makes a name one that PTX accepts.
 func identifier(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '$' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
+	name = regexp.MustCompile(`[^\w$]`).ReplaceAllString(name, "_")
+	if !regexp.MustCompile(`^([a-zA-Z]|[_$].)`).MatchString(name) {
+		return "kernel_" + name
+	}
+	return name
 }
 
 func (v *vendor) lower(module mlir.Op) error {
 	expandIDs(module, v.lanes)
-	for _, op := range module.Named("gpu.subgroup_reduce") {
-		if err := expandSubgroupReduce(op, v.lanes); err != nil {
+	if err := errors.Join(expandCollectives(module, v.lanes), placeBuffers(module), expandLibraryOps(module)); err != nil {
+		return err
+	}
+	if len(module.Named("vector.multi_reduction", "vector.mask", "vector.scan", "vector.transfer_read", "vector.transfer_write")) > 0 {
+		if err := module.Transform(vectorScript); err != nil {
 			return err
 		}
-	}
-	for _, op := range module.Named("gpu.all_reduce") {
-		// MLIR lowers it only then, and the op's own rule is that all threads take part.
-		op.Mark("uniform")
 	}
 	if v.prepare != nil {
 		v.prepare(module)
 	}
-	passes := "convert-linalg-to-loops,convert-vector-to-scf{full-unroll=true},convert-complex-to-standard," +
-		"expand-strided-metadata,memref-expand,lower-affine,arith-expand,convert-scf-to-cf,canonicalize," +
-		v.conversion + ",canonicalize,cse,reconcile-unrealized-casts"
+	if err := module.RunPasses("convert-linalg-to-loops,convert-vector-to-scf{full-unroll=true}", false); err != nil {
+		return err
+	}
+	if len(module.Named("vector.transfer_read", "vector.transfer_write")) > 0 {
+		if err := module.Transform(transferScript); err != nil {
+			return err
+		}
+	}
+	passes := "convert-complex-to-standard,expand-strided-metadata,memref-expand,lower-affine,arith-expand,convert-scf-to-cf,canonicalize," +
+		v.conversion + ",convert-vector-to-llvm,convert-math-to-llvm,convert-arith-to-llvm,convert-ub-to-llvm,canonicalize,cse,reconcile-unrealized-casts"
 	if err := module.RunPasses(passes, false); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ import (
 
 // Sources holds the calls that gpu ops become, as C that needs only libc and a back end.
 //
-//go:embed driver.h device.h blocks.c memory.c streams.c
+//go:embed driver.h device.h blocks.c memory.c pins.c streams.c
 var Sources embed.FS
 
 type session struct {

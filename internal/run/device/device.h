@@ -36,7 +36,10 @@ struct gpu_block {
 };
 
 GPU_HIDDEN bool gpu_blocks_add(struct gpu_blocks *, struct gpu_block);
-GPU_HIDDEN bool gpu_blocks_remove(struct gpu_blocks *, void *pointer);
+// gpu_blocks_has reports whether a block overlaps the given one.
+GPU_HIDDEN bool gpu_blocks_has(const struct gpu_blocks *, struct gpu_block);
+// gpu_blocks_remove takes out a block that overlaps the given one, and puts it in its place.
+GPU_HIDDEN bool gpu_blocks_remove(struct gpu_blocks *, struct gpu_block *);
 // gpu_blocks_take removes some block, and reports whether there was one.
 GPU_HIDDEN bool gpu_blocks_take(struct gpu_blocks *, struct gpu_block *);
 // gpu_blocks_list fills a list that has room for count blocks.
@@ -48,6 +51,13 @@ struct gpu_memref {
   int64_t offset;
   int64_t extents[];
 };
+
+// gpu_span is the memory from a buffer's lowest element to its highest.
+GPU_HIDDEN struct gpu_block gpu_span(int64_t element, int64_t rank, const struct gpu_memref *, const char *place);
+
+// These add to and remove from a device's set under its lock.
+GPU_HIDDEN bool gpu_remember(struct gpu_device *, struct gpu_blocks *, struct gpu_block);
+GPU_HIDDEN bool gpu_forget(struct gpu_device *, struct gpu_blocks *, struct gpu_block *);
 
 // Compiled code imports these under the prefix "__mlirjit_". A place is "file:line:column" or empty.
 #define GPU_CALL(result, name, ...)                                                                                    \
@@ -83,3 +93,8 @@ GPU_HIDDEN void gpu_leave(struct gpu_step *);
 // gpu_drain waits for every stream. gpu_release destroys them and gives back all memory. Both are called within a step.
 GPU_HIDDEN bool gpu_drain(struct gpu_step *);
 GPU_HIDDEN void gpu_release(struct gpu_step *);
+GPU_HIDDEN bool gpu_synchronize(struct gpu_step *, void *stream);
+
+// gpu_launch_borrowing launches a kernel. If arguments are in plain host memory, it pins them and waits for the kernel.
+GPU_HIDDEN bool gpu_launch_borrowing(struct gpu_step *, struct gpu_kernel *, const struct gpu_shape *, void **params,
+                                     void *stream);

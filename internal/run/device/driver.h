@@ -13,21 +13,32 @@
 struct gpu_position;
 struct gpu_thread;
 
-// The sizes of a launch. The compiler lays out this and gpu_kernel, and released Programs hold both.
+// The compiler lays out gpu_shape and gpu_kernel, and released Programs hold both. They grow only at their ends, and a
+// kernel's size says how much of them, and of its gpu_sites, its compiler knew.
 struct gpu_shape {
   int64_t grid[3], block[3];
   int64_t shared; // bytes of dynamic shared memory
 };
 
+// A memref is the parameters from first on: two pointers, an offset, its sizes and its strides.
+struct gpu_buffer {
+  int64_t first, rank, element;
+};
+
 struct gpu_kernel {
+  int64_t size; // of this structure
   const char *name;
   int64_t image; // an index into the module's device images
-  struct gpu_shape limits;
-  int64_t max_threads; // in a block
-  int64_t shared;      // bytes of static workgroup memory
-  void *_Atomic function; // the driver's handle, kept here after the first launch
+  struct {
+    int64_t grid[3], block[3], shared, threads;
+  } limits;
 
-  // The rest is for the CPU device alone.
+  // The engine's own, which start as 0.
+  void *_Atomic function;  // the driver's handle
+  _Atomic int64_t granted; // the dynamic shared memory that the driver has been asked for
+
+  // For the CPU device:
+  int64_t shared; // bytes of static workgroup memory
   int64_t cost; // estimated cycles of one thread
   // A kernel whose threads never meet has run, which runs count neighbouring blocks along x.
   void (*run)(void **params, const struct gpu_position *first, int64_t count);
@@ -35,7 +46,13 @@ struct gpu_kernel {
   // returns the size of one.
   int64_t (*start)(void **params, const struct gpu_position *position, void *frame);
   void (*resume)(void *frame);
+
+  // For a GPU: the memrefs among the arguments.
+  int64_t buffer_count;
+  const struct gpu_buffer *buffers;
 };
+
+_Static_assert(offsetof(struct gpu_kernel, buffers) == 19 * 8, "released Programs hold this layout");
 
 struct gpu_error {
   char message[1024];
@@ -56,17 +73,14 @@ enum {
   GPU_STREAM_NON_BLOCKING = 1,
   GPU_EVENT_DISABLE_TIMING = 2,
   GPU_MEM_ATTACH_GLOBAL = 1,
+  GPU_PIN_READ_ONLY = 8,
   GPU_COPY_DEFAULT = 4,
   GPU_MAX_DYNAMIC_SHARED = 8,
+  GPU_DEVICE_POINTER = 3,
   GPU_ERROR_OUT_OF_MEMORY = 2,
   GPU_ERROR_NO_DEVICE = 100,
   GPU_ERROR_ALREADY_PINNED = 712,
 };
-
-// gpu_must_ask reports whether a launch has more shared memory than CUDA gives a kernel that has not asked for it.
-static inline bool gpu_must_ask(const struct gpu_kernel *kernel, const struct gpu_shape *shape) {
-  return shape->shared && kernel->shared + shape->shared > 48 * 1024;
-}
 
 // One module's connection to a device. A back end puts this first in a structure of its own. A member that returns int
 // gives the device's own status, 0 for success, and an optional member may be null.
@@ -92,6 +106,12 @@ struct gpu_driver {
   int (*alloc)(void **pointer, size_t size);
   int (*alloc_managed)(void **pointer, size_t size, unsigned flags);
   int (*free)(void *pointer);
+
+  // Optional. It takes the kernel's function or, where there is no find, the gpu_kernel itself.
+  int (*set_attribute)(void *function, int attribute, int value);
+
+  // Optional. It fails for memory that the driver does not know. Without it, no memory is lent to kernels.
+  int (*pointer_attribute)(void *value, int attribute, void *pointer);
 
   // Optional together: without them the device does its work at once, in the host's memory.
   int (*pin)(void *pointer, size_t size, unsigned flags);

@@ -82,20 +82,15 @@ static int allocate(void **pointer, size_t size, unsigned flags) {
   const struct gpu_passage *passage = mlirjit_context;
   struct gpu_session *session = passage->session;
   int status = ((__typeof__(allocate) *)passage->real)(pointer, size, flags);
-  if (status || !*pointer) return status;
-  pthread_mutex_lock(&session->device.lock);
-  gpu_blocks_add(&session->foreign, (struct gpu_block){*pointer, size, ""});
-  pthread_mutex_unlock(&session->device.lock);
-  return 0;
+  if (!status && *pointer) gpu_remember(&session->device, &session->foreign, (struct gpu_block){*pointer, size, ""});
+  return status;
 }
 
 // The asynchronous form alone has a stream.
 static int release(void *pointer, void *stream) {
   const struct gpu_passage *passage = mlirjit_context;
   struct gpu_session *session = passage->session;
-  pthread_mutex_lock(&session->device.lock);
-  gpu_blocks_remove(&session->foreign, pointer);
-  pthread_mutex_unlock(&session->device.lock);
+  gpu_forget(&session->device, &session->foreign, &(struct gpu_block){.pointer = pointer});
   return ((__typeof__(release) *)passage->real)(pointer, stream);
 }
 

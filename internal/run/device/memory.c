@@ -1,18 +1,18 @@
-// Device memory: allocation, pinning, copies and fills.
+// Device memory: allocation, copies and fills.
 #include <inttypes.h>
 
 #include "device.h"
 
-static bool remember(struct gpu_device *device, struct gpu_blocks *blocks, struct gpu_block block) {
+bool gpu_remember(struct gpu_device *device, struct gpu_blocks *blocks, struct gpu_block block) {
   pthread_mutex_lock(&device->lock);
   bool added = gpu_blocks_add(blocks, block);
   pthread_mutex_unlock(&device->lock);
   return added;
 }
 
-static bool forget(struct gpu_device *device, struct gpu_blocks *blocks, void *pointer) {
+bool gpu_forget(struct gpu_device *device, struct gpu_blocks *blocks, struct gpu_block *block) {
   pthread_mutex_lock(&device->lock);
-  bool removed = gpu_blocks_remove(blocks, pointer);
+  bool removed = gpu_blocks_remove(blocks, block);
   pthread_mutex_unlock(&device->lock);
   return removed;
 }
@@ -27,7 +27,7 @@ GPU_CALL(void *, alloc, int64_t size, int64_t managed) {
   int status = size < 0  ? GPU_ERROR_OUT_OF_MEMORY
                : managed ? driver->alloc_managed(&pointer, asked, GPU_MEM_ATTACH_GLOBAL)
                          : driver->alloc(&pointer, asked);
-  if (!status && !remember(device, &device->allocated, (struct gpu_block){pointer, size, place})) {
+  if (!status && !gpu_remember(device, &device->allocated, (struct gpu_block){pointer, size, place})) {
     driver->free(pointer);
     status = GPU_ERROR_OUT_OF_MEMORY;
   }
@@ -41,13 +41,12 @@ GPU_CALL(void, free, void *stream, void *pointer) {
   __mlirjit_gpu_wait(device, place, stream);
   struct gpu_step step;
   gpu_begin(&step, device, place);
-  gpu_end(&step, forget(device, &device->allocated, pointer)
+  gpu_end(&step, gpu_forget(device, &device->allocated, &(struct gpu_block){.pointer = pointer})
                      ? gpu_check(step.driver, step.driver->free(pointer), "freeing device memory", &step.error)
                      : gpu_fail(&step.error, "gpu.dealloc of memory that gpu.alloc did not return, or that is free already"));
 }
 
-// span is the memory from a buffer's lowest element to its highest.
-static struct gpu_block span(int64_t element, int64_t rank, const struct gpu_memref *buffer, const char *place) {
+struct gpu_block gpu_span(int64_t element, int64_t rank, const struct gpu_memref *buffer, const char *place) {
   int64_t low = buffer->offset, high = buffer->offset;
   for (int64_t i = 0; i < rank; i++) {
     if (buffer->extents[i] == 0) return (struct gpu_block){0};
@@ -55,29 +54,6 @@ static struct gpu_block span(int64_t element, int64_t rank, const struct gpu_mem
     *(reach < 0 ? &low : &high) += reach;
   }
   return (struct gpu_block){buffer->data + low * element, (high - low + 1) * element, place};
-}
-
-GPU_CALL(void, pin, int64_t element, int64_t rank, const struct gpu_memref *buffer) {
-  struct gpu_step step;
-  gpu_begin(&step, device, place);
-  struct gpu_block block = span(element, rank, buffer, place);
-  int status = 0;
-  if (step.driver->pin && block.size) {
-    // Programs seldom unregister, so the allocator may return an address that is still pinned, with another size.
-    if (forget(device, &device->pinned, block.pointer) && gpu_drain(&step)) step.driver->unpin(block.pointer);
-    status = step.driver->pin(block.pointer, block.size, 0);
-    if (!status && !remember(device, &device->pinned, block)) status = GPU_ERROR_OUT_OF_MEMORY;
-    if (status == GPU_ERROR_ALREADY_PINNED) status = 0;
-  }
-  gpu_end(&step, gpu_check(step.driver, status, "registering host memory", &step.error));
-}
-
-GPU_CALL(void, unpin, int64_t element, int64_t rank, const struct gpu_memref *buffer) {
-  struct gpu_step step;
-  gpu_begin(&step, device, place);
-  void *pointer = span(element, rank, buffer, place).pointer;
-  int status = forget(device, &device->pinned, pointer) ? step.driver->unpin(pointer) : 0;
-  gpu_end(&step, gpu_check(step.driver, status, "unregistering host memory", &step.error));
 }
 
 // A transfer goes through two buffers of one shape, in the longest runs that are contiguous in both.
@@ -118,7 +94,7 @@ static bool transfer(struct transfer t, struct gpu_error *error) {
     if (sizes[i] != t.from->extents[i])
       return gpu_fail(error, "gpu.memcpy from size %" PRId64 " to size %" PRId64 " in dimension %" PRId64,
                       t.from->extents[i], sizes[i], i);
-  if (!span(t.element, t.rank, t.to, NULL).size) return true;
+  if (!gpu_span(t.element, t.rank, t.to, NULL).size) return true;
   int64_t count = 1;
   for (t.outer = t.rank; t.outer > 0; count *= sizes[--t.outer]) {
     int64_t stride = t.rank + t.outer - 1;

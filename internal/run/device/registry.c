@@ -117,10 +117,10 @@ void gpu_registry_release(struct gpu_registry *registry) {
   for (struct gpu_image *image = registry->newest; image; image = image->older) {
     if (!image->live) continue;
     retire(image);
-    if (!image->unregister) continue;
-    if (image->index < 0) image->repair = GPU_FORGOTTEN;
+    if (image->unregister) image->repair = GPU_FORGOTTEN;
     gpu_registry_unlock();
-    image->unregister(image->handle, image->size);
+    if (image->unregister) image->unregister(image->handle, image->size);
+    if (image->unload) image->unload(image->handle);
     gpu_registry_lock();
   }
   gpu_registry_unlock();

@@ -20,7 +20,8 @@ struct gpu_image {
   int64_t index;           // among the manifest's images, or -1 if the module registered it
   void *handle;
   size_t size; // a second argument, for the runtimes that take one
-  void (*unregister)(void *handle, size_t size);
+  void (*unregister)(void *handle, size_t size); // the runtime's, if the module registered it
+  int (*unload)(void *handle);                   // the driver's, if the engine loaded it
   bool live;
   struct timespec registered, unregistered;
   enum gpu_repair repair;

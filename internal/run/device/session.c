@@ -55,14 +55,6 @@ void gpu_session_open(void *argument) {
   session->ok = session->device.driver;
 }
 
-// gpu_registry_release is called within a step, and the driver of that step is here.
-static _Thread_local struct gpu_driver *releasing;
-
-static void unload(void *handle, size_t size) {
-  (void)size;
-  if (releasing) releasing->unload(handle);
-}
-
 void gpu_session_load(void *argument) {
   struct gpu_session *session = argument;
   struct gpu_step step;
@@ -71,7 +63,7 @@ void gpu_session_load(void *argument) {
   if (ok) {
     if (step.driver->load) {
       ok = step.driver->load(step.driver, session->image, &image.handle, &step.error);
-      image.unregister = unload;
+      image.unload = step.driver->unload;
     }
     ok = ok && (gpu_registry_add(&session->registry, image, false) || gpu_fail(&step.error, "out of memory"));
     gpu_leave(&step);
@@ -95,7 +87,6 @@ void gpu_session_release(void *argument) {
   struct gpu_driver *driver = session->device.driver;
   struct gpu_step step;
   bool entered = gpu_enter(&step, &session->device, "");
-  releasing = entered ? driver : NULL;
   gpu_registry_release(&session->registry);
   // Inside exit other threads may still use the memory and the streams.
   if (entered && !session->exiting) gpu_release(&step);

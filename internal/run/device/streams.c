@@ -57,7 +57,7 @@ GPU_CALL(void, join, void *stream, void *other) {
   gpu_end(&step, gpu_check(driver, status, "joining two streams", &step.error));
 }
 
-static bool synchronize(struct gpu_step *step, void *stream) {
+bool gpu_synchronize(struct gpu_step *step, void *stream) {
   struct gpu_driver *driver = step->driver;
   return !driver->stream_sync || gpu_check(driver, driver->stream_sync(stream), "waiting for the device", &step->error);
 }
@@ -68,7 +68,7 @@ bool gpu_drain(struct gpu_step *step) {
     pthread_mutex_lock(&step->device->lock);
     void *stream = step->device->streams[i];
     pthread_mutex_unlock(&step->device->lock);
-    if (stream) ok &= synchronize(step, stream);
+    if (stream) ok &= gpu_synchronize(step, stream);
   }
   return ok;
 }
@@ -77,7 +77,7 @@ bool gpu_drain(struct gpu_step *step) {
 GPU_CALL(void, wait, void *stream) {
   struct gpu_step step;
   gpu_begin(&step, device, place);
-  gpu_end(&step, stream ? synchronize(&step, stream) : gpu_drain(&step));
+  gpu_end(&step, stream ? gpu_synchronize(&step, stream) : gpu_drain(&step));
 }
 
 GPU_CALL(void, select, int64_t index) {
@@ -101,7 +101,7 @@ static bool within_limits(const struct gpu_kernel *kernel, const struct gpu_shap
         !within(kernel, shape->block[i], kernel->limits.block[i], "threads along ", axes[i], error))
       return false;
   int64_t threads = shape->block[0] * shape->block[1] * shape->block[2];
-  return within(kernel, threads, kernel->max_threads, "threads in a block", "", error) &&
+  return within(kernel, threads, kernel->limits.threads, "threads in a block", "", error) &&
          within(kernel, shape->shared, kernel->limits.shared, "bytes of dynamic shared memory", "", error);
 }
 
@@ -120,12 +120,28 @@ static bool find_function(struct gpu_step *step, struct gpu_kernel *kernel) {
   return gpu_check(step->driver, status, "finding the kernel", &step->error);
 }
 
+// CUDA gives a kernel 48 KiB of shared memory, static and dynamic together, unless it asks. What it has asked for only
+// rises, since another thread may be about to launch it with more.
+static bool ask_for_shared(struct gpu_step *step, struct gpu_kernel *kernel, int64_t size) {
+  struct gpu_driver *driver = step->driver;
+  if (!driver->set_attribute || size <= kernel->granted) return true;
+  int status = 0;
+  pthread_mutex_lock(&step->device->lock);
+  if (size > kernel->granted) {
+    status = driver->set_attribute(driver->find ? kernel->function : kernel, GPU_MAX_DYNAMIC_SHARED, size);
+    if (!status) kernel->granted = size;
+  }
+  pthread_mutex_unlock(&step->device->lock);
+  return gpu_check(driver, status, "asking for dynamic shared memory", &step->error);
+}
+
 GPU_CALL(void, launch, void *stream, struct gpu_kernel *kernel, const struct gpu_shape *shape, void **params) {
   struct gpu_step step;
   gpu_begin(&step, device, place);
   bool ok = within_limits(kernel, shape, &step.error);
   if (ok && !is_empty(shape))
-    ok = find_function(&step, kernel) && step.driver->launch(step.driver, kernel, shape, params, stream, &step.error);
+    ok = find_function(&step, kernel) && ask_for_shared(&step, kernel, shape->shared) &&
+         gpu_launch_borrowing(&step, kernel, shape, params, stream);
   gpu_end(&step, ok);
 }
 

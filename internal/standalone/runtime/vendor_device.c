@@ -13,7 +13,7 @@ struct dim3 {
 
 const char *API(GetErrorString)(int status);
 int API(LaunchKernel)(const void *key, struct dim3 grid, struct dim3 block, void **params, size_t shared, void *stream);
-int API(FuncSetAttribute)(const void *key, int attribute, int value);
+int API(FuncSetAttribute)(void *key, int attribute, int value);
 int API(MemcpyAsync)(void *to, const void *from, size_t size, int kind, void *stream);
 int API(Malloc)(void **pointer, size_t size);
 int API(MallocManaged)(void **pointer, size_t size, unsigned flags);
@@ -38,8 +38,7 @@ static struct dim3 dim3_of(const int64_t sizes[3]) { return (struct dim3){sizes[
 // The module's constructor registered each kernel under the address of its gpu_kernel.
 static bool launch(struct gpu_driver *driver, struct gpu_kernel *kernel, const struct gpu_shape *shape, void **params,
                    void *stream, struct gpu_error *error) {
-  int status = gpu_must_ask(kernel, shape) ? API(FuncSetAttribute)(kernel, GPU_MAX_DYNAMIC_SHARED, shape->shared) : 0;
-  if (!status) status = API(LaunchKernel)(kernel, dim3_of(shape->grid), dim3_of(shape->block), params, shape->shared, stream);
+  int status = API(LaunchKernel)(kernel, dim3_of(shape->grid), dim3_of(shape->block), params, shape->shared, stream);
   return gpu_check(driver, status, "launching the kernel", error);
 }
 
@@ -55,6 +54,9 @@ static struct gpu_driver driver = {
     .alloc = API(Malloc),
     .alloc_managed = API(MallocManaged),
     .free = API(Free),
+#ifdef VENDOR_cuda
+    .set_attribute = cudaFuncSetAttribute,
+#endif
     .pin = API(HostRegister),
     .unpin = API(HostUnregister),
     .stream_create = API(StreamCreateWithFlags),

@@ -1,4 +1,5 @@
 // The CPU device. The compiler lays out gpu_position, gpu_site and gpu_thread, and released Programs hold them.
+// The engine allocates positions and threads, so those can grow at their ends.
 #pragma once
 
 #include "../driver.h"
@@ -33,6 +34,10 @@ struct gpu_thread {
   int64_t width;  // the lanes below this are expected
   void (*combine)(void *total, const void *value);
 };
+
+_Static_assert(offsetof(struct gpu_position, self) == 15 * 8 && offsetof(struct gpu_site, place) == 5 * 8 &&
+                   offsetof(struct gpu_thread, combine) == 5 * 8,
+               "released Programs hold these layouts");
 
 // A block is the threads of a kernel that is a coroutine, and the room for their frames.
 struct gpu_block_state {

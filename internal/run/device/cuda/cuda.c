@@ -22,7 +22,6 @@ struct cuda {
   int (*context_push)(void *context);
   int (*context_pop)(void **context);
   int (*load)(void **module, const void *image, unsigned count, int *options, void **values);
-  int (*set_attribute)(void *function, int attribute, int value);
   int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
                 unsigned block_z, unsigned shared, void *stream, void **params, void **extra);
   int (*copy)(void *to, const void *from, size_t size, void *stream);
@@ -57,10 +56,8 @@ static bool launch(struct gpu_driver *driver, struct gpu_kernel *kernel, const s
                    void *stream, struct gpu_error *error) {
   struct cuda *cuda = (struct cuda *)driver;
   const int64_t *grid = shape->grid, *block = shape->block;
-  int status = gpu_must_ask(kernel, shape) ? cuda->set_attribute(kernel->function, GPU_MAX_DYNAMIC_SHARED, shape->shared) : 0;
-  if (!gpu_check(driver, status, "asking for dynamic shared memory", error)) return false;
-  status = cuda->launch(kernel->function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shape->shared, stream,
-                        params, NULL);
+  int status = cuda->launch(kernel->function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shape->shared,
+                            stream, params, NULL);
   return gpu_check(driver, status, "launching the kernel", error);
 }
 
@@ -90,12 +87,13 @@ static bool connect_device(struct cuda *cuda, struct gpu_error *error) {
       {"cuModuleLoadDataEx", &cuda->load},
       {"cuModuleUnload", &driver->unload},
       {"cuModuleGetFunction", &driver->find},
-      {"cuFuncSetAttribute", &cuda->set_attribute},
+      {"cuFuncSetAttribute", &driver->set_attribute},
       {"cuLaunchKernel", &cuda->launch},
       {"cuMemcpyAsync", &cuda->copy},
       {"cuMemAlloc_v2", &driver->alloc},
       {"cuMemAllocManaged", &driver->alloc_managed},
       {"cuMemFree_v2", &driver->free},
+      {"cuPointerGetAttribute", &driver->pointer_attribute},
       {"cuMemHostRegister_v2", &driver->pin},
       {"cuMemHostUnregister", &driver->unpin},
       {"cuStreamCreate", &driver->stream_create},

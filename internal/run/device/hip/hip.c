@@ -69,6 +69,7 @@ static bool connect_device(struct hip *hip, struct gpu_error *error) {
       {"hipMalloc", &driver->alloc},
       {"hipMallocManaged", &driver->alloc_managed},
       {"hipFree", &driver->free},
+      {"hipPointerGetAttribute", &driver->pointer_attribute},
       {"hipHostRegister", &driver->pin},
       {"hipHostUnregister", &driver->unpin},
       {"hipStreamCreateWithFlags", &driver->stream_create},

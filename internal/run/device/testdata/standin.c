@@ -4,6 +4,7 @@
 // gives a wrong result. It runs two kernels, by imitation: "add", and "mark", which stores the number that its PTX has.
 // STANDIN_FAIL names a function that is to fail, and STANDIN_DEVICES is the number of devices.
 #define _GNU_SOURCE
+#include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-function"
@@ -97,6 +100,31 @@ static char *reach(const void *pointer, size_t size) {
   return NULL;
 }
 
+// A kernel sees pinned memory at another address than the host does, but in a standalone library, which never asks.
+#ifdef CUDART
+static const size_t displacement = 0;
+#else
+static const size_t displacement = (size_t)1 << 50;
+#endif
+
+static bool is_pinned(const char *p, size_t size) {
+  EACH(o) if (o->kind == PIN && p >= o->address && p + size <= o->address + o->size) return true;
+  return false;
+}
+
+// argument gives the memory behind a kernel's pointer, and NULL if the device cannot reach it.
+static char *argument(void *param, size_t size) {
+  char *p = *(char **)param;
+  return reach(p, size) ?: is_pinned(p - displacement, size) ? p - displacement : NULL;
+}
+
+int NAME(cuPointerGetAttribute, PointerGetAttribute)(char **value, int attribute, char *pointer) {
+  CALL;
+  REQUIRE(attribute == 3);
+  *value = reach(pointer, 1) ? pointer : is_pinned(pointer, 1) ? pointer + displacement : NULL;
+  return !*value;
+}
+
 static int allocate(void **pointer, size_t size, bool managed) {
   REQUIRE(size > 0);
   if (size > 1 << 30) return 2;
@@ -135,14 +163,20 @@ int NAME(cuMemFree_v2, Free)(void *pointer) {
 int NAME(cuMemHostRegister_v2, HostRegister)(void *pointer, size_t size, unsigned flags) {
   CALL;
   REQUIRE(size > 0);
-  if (at(PIN, pointer)) return 712;
-  make(PIN)->address = pointer;
+  EACH(o) if (o->kind == PIN && (char *)pointer < o->address + o->size && o->address < (char *)pointer + size) return 712;
+  // The kernel refuses to write a process's byte back to where it is if that is read-only.
+  struct iovec byte = {pointer, 1};
+  if (flags != 8 && process_vm_writev(getpid(), &byte, 1, &byte, 1, 0) < 0 && errno == EFAULT) return 1;
+  struct object *pin = make(PIN);
+  pin->address = pointer;
+  pin->size = size;
   return 0;
 }
 
 int NAME(cuMemHostUnregister, HostUnregister)(void *pointer) {
   CALL;
   REQUIRE(at(PIN, pointer));
+  EACH(o) for (struct work *w = o->queue; w; w = w->next) REQUIRE(w->to != pointer && w->from != pointer);
   at(PIN, pointer)->kind = FREE;
   return 0;
 }
@@ -249,7 +283,11 @@ static struct object *find(struct object *image, const char *name) {
   REQUIRE(is(image, IMAGE) && (!image->shadow || strstr(image->shadow, entry)));
   struct object *function = make(FUNCTION);
   function->owner = image;
-  function->allowed_shared = 48 << 10;
+#ifdef HIP
+  function->allowed_shared = 64 << 10;
+#else
+  function->allowed_shared = (48 << 10) - (strstr(image->shadow, "\t.shared ") ? 128 : 0);
+#endif
   snprintf(function->name, sizeof function->name, "%s", name);
   return function;
 }
@@ -262,7 +300,7 @@ static int launch(struct object *function, size_t threads, size_t shared, struct
     work.kind = ADD;
     work.size = *(int64_t *)params[3];
     REQUIRE(threads >= work.size && *(int64_t *)params[9] == 1);
-    REQUIRE((work.from = reach(*(void **)params[1], 4 * work.size)) && (work.to = reach(*(void **)params[6], 4 * work.size)));
+    REQUIRE((work.from = argument(params[1], 4 * work.size)) && (work.to = argument(params[6], 4 * work.size)));
   } else if (!strcmp(function->name, "mark")) {
     work.kind = MARK;
     REQUIRE(work.to = reach(*(void **)params[1], 4));
