@@ -16,12 +16,12 @@ func table(u *stage.Unit) []stage.Stage {
 		toLinalg,
 		onlyIf(tuned && !hasSparse(u), tune.OnTensors),
 		toBuffers,
-		onlyIf(u.Has("gpu"), offload.AfterBuffers),
+		offload.AfterBuffers,
 		onlyIf(tuned, tune.OnBuffers),
 		toLoops,
 		onlyIf(tuned, tune.OnMath),
 		toBranches,
-		onlyIf(u.Has("gpu"), offload.BeforeLLVM),
+		offload.BeforeLLVM,
 		toLLVM,
 	)
 }

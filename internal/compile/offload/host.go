@@ -312,6 +312,8 @@ func (h *host) declareStub(op hostOp, k *kernel, types string, args []mlir.Type)
 	param := int64(0)
 	for _, t := range args {
 		switch rank := int64(len(t.Shape())); {
+		case h.plan.Device == "cuda" && t.IsInteger() && !slices.Contains([]int{1, 8, 16, 32, 64, 128}, t.Bits()):
+			return op.Errorf("PTX has no parameter of type %s; extend it before the launch", t)
 		case !t.IsMemRef() || !onGPU(h.unit):
 			param++
 		case !t.IsRanked():

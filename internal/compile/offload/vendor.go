@@ -100,8 +100,18 @@ func (v *vendor) compile(module mlir.Op, kernels []*kernel) ([]byte, error) {
 		k.Name, exported[function] = function.Name(), true
 	}
 	for _, global := range slices.Concat(code.Functions(), code.Globals()) {
-		if !exported[global] && !global.IsDeclaration() && !strings.HasPrefix(global.Name(), "llvm.") {
+		switch {
+		case exported[global], global.IsDeclaration(), strings.HasPrefix(global.Name(), "llvm."):
+		case global.Type().String() == "ptr addrspace(3)" && code.SizeOf(global.ValueType()) == 0:
+			// Only a declaration names the dynamic shared memory. MLIR's definition would overlap the static buffers.
+			global.SetInitializer(llvm.Value{})
+			global.SetLinkage(llvm.External)
+		default:
 			global.SetLinkage(llvm.Internal)
+			if global.IsFunction() {
+				// It may hold a barrier, so LLVM must not copy its calls into branches before it has looked inside.
+				global.AddAttribute("convergent", 0)
+			}
 		}
 	}
 	if err := v.machine.RunPasses(code, fmt.Sprintf("globaldce,default<O%d>", level(v.options))); err != nil {

@@ -3,19 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../native/internal.h"
 #include "session.h"
 
-static struct gpu_image image_of(const struct gpu_passage *passage, void *handle) {
-  return (struct gpu_image){
-      .runtime = passage->runtime, .index = -1, .handle = handle, .unregister = passage->undo, .live = true};
+// note records an image that the runtime has taken, and takes over the names of its kernels.
+static void note(const struct gpu_passage *passage, void *handle, size_t size, struct gpu_names kernels) {
+  struct gpu_image image = {.runtime = passage->runtime, .index = -1, .handle = handle, .size = size,
+                            .unregister = passage->undo, .live = true, .kernels = kernels};
+  gpu_registry_add(&passage->session->registry, image);
+  // A runtime queues its own exit handler when it starts, and the engine's must run before that.
+  mlirjit_watch_exit();
 }
 
+// An image that arrives after the release is left to the module, like one that a library registered.
 static void *register_fatbin(void *wrapper) {
   const struct gpu_passage *passage = mlirjit_context;
-  struct gpu_registry *registry = &passage->session->registry;
   void *handle = ((void *(*)(void *))passage->real)(wrapper);
-  // An image that arrives after the release is left to the module, like one that a library registered.
-  if (handle && !gpu_registry_is_released(registry)) gpu_registry_add(registry, image_of(passage, handle), false);
+  if (handle && !gpu_registry_is_released(&passage->session->registry)) note(passage, handle, 0, (struct gpu_names){0});
   return handle;
 }
 
@@ -68,13 +72,8 @@ static struct gpu_names sycl_kernels(const struct sycl_descriptor *descriptor) {
 // Newer runtimes take a size too. To an older one the second argument is a register that it ignores.
 static void register_sycl(void *descriptor, size_t size) {
   const struct gpu_passage *passage = mlirjit_context;
-  struct gpu_registry *registry = &passage->session->registry;
   ((__typeof__(register_sycl) *)passage->real)(descriptor, size);
-  if (gpu_registry_is_released(registry)) return;
-  struct gpu_image image = image_of(passage, descriptor);
-  image.size = size;
-  image.kernels = sycl_kernels(descriptor);
-  gpu_registry_add(registry, image, true);
+  if (!gpu_registry_is_released(&passage->session->registry)) note(passage, descriptor, size, sycl_kernels(descriptor));
 }
 
 // The managed form alone has flags.

@@ -57,6 +57,7 @@ llvm.func @%[1]s(!llvm.ptr) -> !llvm.ptr
 llvm.func @%[2]s(!llvm.ptr)
 llvm.func @atexit(!llvm.ptr)
 llvm.func @at_unload(!llvm.ptr)
+llvm.func @abort(!llvm.ptr)
 llvm.mlir.global external @%[3]s() : i8
 llvm.func internal @unregister() {
   %%image = llvm.mlir.addressof @%[3]s : !llvm.ptr
@@ -100,6 +101,19 @@ func TestEachImageIsUnregisteredOnce(t *testing.T) {
 					t.Errorf("the repair is %q", got)
 				}
 			})
+		}
+	}
+}
+
+func TestAFailedLoadUnregisters(t *testing.T) {
+	for _, hooks := range [][]string{{"abort"}, {"atexit", "abort"}} {
+		library, calls := buildRuntime(t)
+		program := compile(t, registering("__cudaRegisterFatBinary", "__cudaUnregisterFatBinary", "old_descriptor", hooks...), "")
+		if _, err := program.Load(&mlirjit.LoadOptions{Libraries: []string{library}}); err == nil {
+			t.Fatal("a module whose constructor aborts was loaded")
+		}
+		if got := calls(); got != "register unregister stop" {
+			t.Errorf("after %v the runtime saw: %s", hooks, got)
 		}
 	}
 }

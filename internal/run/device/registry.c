@@ -36,7 +36,7 @@ static void note_clashes(struct gpu_image *a, struct gpu_image *b) {
   }
 }
 
-bool gpu_registry_add(struct gpu_registry *registry, struct gpu_image image, bool global_names) {
+bool gpu_registry_add(struct gpu_registry *registry, struct gpu_image image) {
   struct gpu_image *added = malloc(sizeof *added);
   if (!added) {
     free(image.kernels.text);
@@ -48,7 +48,7 @@ bool gpu_registry_add(struct gpu_registry *registry, struct gpu_image image, boo
   gpu_registry_lock();
   added->older = registry->newest;
   registry->newest = added;
-  if (global_names) {
+  if (image.kernels.text) {
     for (struct gpu_image *other = globals; other; other = other->next_global)
       if (other->owner != registry) note_clashes(added, other);
     added->next_global = globals;
@@ -107,7 +107,7 @@ bool gpu_registry_remove(struct gpu_registry *registry, const char *runtime, voi
   if (image && !passes) image->repair = image->repair == GPU_FORGOTTEN || image->repair == GPU_LATE ? GPU_LATE : GPU_REPEATED;
   gpu_registry_unlock();
   // A library registered this one for the module. Remembering it stops a second unregistration.
-  if (!image && passes) gpu_registry_add(registry, (struct gpu_image){.runtime = runtime, .index = -1, .handle = handle}, false);
+  if (!image && passes) gpu_registry_add(registry, (struct gpu_image){.runtime = runtime, .index = -1, .handle = handle});
   return passes;
 }
 

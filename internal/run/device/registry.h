@@ -44,8 +44,9 @@ GPU_HIDDEN void gpu_registry_unlock(void);
 
 GPU_HIDDEN void gpu_names_add(struct gpu_names *, const char *name);
 
-// gpu_registry_add takes over the kernels. With global names, it notes which of them clash. It fails if memory is short.
-GPU_HIDDEN bool gpu_registry_add(struct gpu_registry *, struct gpu_image image, bool global_names);
+// gpu_registry_add takes over the names that the image comes with, which are global, and notes which of them clash. It
+// fails if memory is short.
+GPU_HIDDEN bool gpu_registry_add(struct gpu_registry *, struct gpu_image image);
 GPU_HIDDEN void gpu_registry_name_kernel(struct gpu_registry *, void *handle, const char *name);
 GPU_HIDDEN void *gpu_registry_handle(struct gpu_registry *, int64_t index);
 GPU_HIDDEN bool gpu_registry_is_released(struct gpu_registry *);

@@ -65,7 +65,7 @@ void gpu_session_load(void *argument) {
       ok = step.driver->load(step.driver, session->image, &image.handle, &step.error);
       image.unload = step.driver->unload;
     }
-    ok = ok && (gpu_registry_add(&session->registry, image, false) || gpu_fail(&step.error, "out of memory"));
+    ok = ok && (gpu_registry_add(&session->registry, image) || gpu_fail(&step.error, "out of memory"));
     gpu_leave(&step);
   }
   if (!(session->ok = ok)) session->error = step.error;
