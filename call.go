@@ -100,6 +100,9 @@ func (m *Module) Call(name string, args ...any) ([]any, error) {
 	}
 	goType, values := funcType{}, make([]reflect.Value, len(args))
 	for i, arg := range args {
+		if arg == nil && i < len(declared.Params) && goTypeFor(declared.Params[i]) == reflect.TypeFor[unsafe.Pointer]() {
+			arg = unsafe.Pointer(nil)
+		}
 		if arg == nil {
 			return nil, fmt.Errorf("%s: argument %d is nil, which has no type", name, i+1)
 		}

@@ -127,6 +127,20 @@ func TestCallTakesIntegerConstants(t *testing.T) {
 	}
 }
 
+func TestPointersToPlainData(t *testing.T) {
+	mod := load(t, "llvm.func @same(%p: !llvm.ptr) -> !llvm.ptr { llvm.return %p : !llvm.ptr }", nil)
+	plain := new(struct {
+		count  int32
+		values [4]float32
+	})
+	for arg, want := range map[any]unsafe.Pointer{plain: unsafe.Pointer(plain), nil: nil} {
+		if got := check(mod.Call("same", arg))(t)[0]; got != want {
+			t.Errorf("same(%p) = %v", want, got)
+		}
+	}
+	failsWith(t, errorOf(mod.Call("same", new([2]struct{ Next *int }))), "its Go type is *[2]struct")
+}
+
 func TestNilIsAnError(t *testing.T) {
 	var noContext context.Context
 	mod := load(t, addSource, nil)

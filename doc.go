@@ -28,7 +28,7 @@
 //	f16, bf16                Float16, BFloat16
 //	f32, f64                 float32, float64
 //	complex<f32>, <f64>      complex64, complex128
-//	!llvm.ptr                unsafe.Pointer, uintptr, or a pointer to one of the types above
+//	!llvm.ptr                unsafe.Pointer, uintptr, or a pointer to the types above or arrays and structs of them
 //	memref, tensor           MemRef[T], with T one of the types above
 //
 // # Buffers

@@ -17,12 +17,29 @@ func formOf(t reflect.Type) call.Form {
 	case kind == reflect.Struct && t.NumField() == 2 && t.Field(1).Type == reflect.TypeFor[call.Array]():
 		elem := t.Field(0).Type.Elem()
 		form = call.Form{Name: "MemRef[" + elem.String() + "]", Elem: scalarOf(elem), Buffer: true}
-	case kind == reflect.UnsafePointer, kind == reflect.Pointer && scalarOf(t.Elem()).Bits > 0:
+	case kind == reflect.UnsafePointer, kind == reflect.Pointer && isPlain(t.Elem()):
 		form.Elem, form.Traced = artifact.Scalar{Class: artifact.Pointer, Bits: 64}, true
 	default:
 		form.Elem = scalarOf(t)
 	}
 	return form
+}
+
+// isPlain reports whether t is made of Elements alone, so that native code may read and write it.
+func isPlain(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return isPlain(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !isPlain(field.Type) {
+				return false
+			}
+		}
+		return true
+	default:
+		return scalarOf(t).Bits > 0
+	}
 }
 
 // scalarOf returns the zero Scalar for a type that is no Element.

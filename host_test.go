@@ -275,3 +275,29 @@ func.func @run(%count: memref<i64>) -> memref<100xf32> {
 		t.Errorf("the library finished %d calls", count.At())
 	}
 }
+
+func TestHostErrorInATaskFailsOnlyItsOwnCall(t *testing.T) {
+	run := function[runFunc](t, load(t, `
+func.func private @step(i64) -> i64
+func.func @run(%x: i64) -> i64 {
+  %token, %value = async.execute -> !async.value<i64> {
+    %y = func.call @step(%x) : (i64) -> i64
+    async.yield %y : i64
+  }
+  %y = async.await %value : !async.value<i64>
+  return %y : i64
+}`, defining("step", func(x int64) (int64, error) {
+		if x == 0 {
+			return 0, errors.New("zero")
+		}
+		return x, nil
+	})), "run")
+	together(3, func(x int) {
+		for range 500 {
+			if _, err := run(int64(x)); (err != nil) != (x == 0) {
+				t.Errorf("run(%d) gave the error %v", x, err)
+				return
+			}
+		}
+	})
+}

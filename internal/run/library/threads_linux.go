@@ -1,8 +1,9 @@
 package library
 
 /*
+#include <stdbool.h>
 #include <stdint.h>
-void mlirjit_thread_origins(int thread, uintptr_t origins[2]);
+bool mlirjit_thread_origins(int thread, uintptr_t origins[2]);
 */
 import "C"
 
@@ -27,13 +28,12 @@ func (l *library) keepWhatRuns() {
 	if l.pinned != "" || (!l.startsThreads || l.cleansUp) && len(l.brought) == 0 {
 		return
 	}
-	deadline := time.Now().Add(ThreadGrace)
 	for _, object := range threadOwners() {
 		if slices.Contains(l.running, object) || object != l.object && !slices.Contains(l.brought, object) {
 			continue
 		}
 		// GCC's OpenMP runtime has destructors, and leaves its workers running all the same.
-		if !hasPrefix(filepath.Base(object.Name), "libgomp") && (l.partCleansUp(object) || threadsEnd(object, deadline)) {
+		if !hasPrefix(filepath.Base(object.Name), "libgomp") && (l.partCleansUp(object) || threadsEnd(object)) {
 			continue
 		}
 		if _, err := dl.Open(nil, object.Name, dl.Lazy|dl.NoLoad|dl.NoDelete); err == nil {
@@ -50,9 +50,9 @@ func (l *library) partCleansUp(object dl.Object) bool {
 	return err != nil || f.cleansUp
 }
 
-func threadsEnd(object dl.Object, deadline time.Time) bool {
-	for slices.Contains(threadOwners(), object) {
-		if time.Now().After(deadline) {
+func threadsEnd(object dl.Object) bool {
+	for start := time.Now(); slices.Contains(threadOwners(), object); {
+		if time.Since(start) > ThreadGrace {
 			return false
 		}
 		time.Sleep(time.Millisecond)
@@ -62,9 +62,12 @@ func threadsEnd(object dl.Object, deadline time.Time) bool {
 
 // threadOwners returns the objects in which the process's threads began.
 func threadOwners() (owners []dl.Object) {
+	deadline := time.Now().Add(ThreadGrace)
 	for _, id := range Threads() {
 		var origins [2]C.uintptr_t
-		C.mlirjit_thread_origins(C.int(id), &origins[0])
+		for !bool(C.mlirjit_thread_origins(C.int(id), &origins[0])) && time.Now().Before(deadline) {
+			time.Sleep(time.Millisecond)
+		}
 		owner, found := dl.Holding(uintptr(origins[0]))
 		if hasPrefix(filepath.Base(owner.Name), "libstdc++.") {
 			owner, found = dl.Holding(uintptr(origins[1]))

@@ -198,10 +198,13 @@ func TestLibraryStaysForAThreadThatNothingWouldEnd(t *testing.T) {
 		f.library("brief", `static void *brief(void *unused) { usleep(2000); return unused; }
 			void start(void) { pthread_t t; pthread_create(&t, 0, brief, 0); pthread_detach(t); }`),
 	} {
-		m := f.load(program, Options{Libraries: []string{unloads}})
-		f.call(m, "run")
-		if f.close(m); isMapped(unloads) {
-			t.Errorf("%s stayed: %+v", unloads, m.Report().Libraries)
+		// Now and then the thread has not run at all when the module closes.
+		for range 20 {
+			m := f.load(program, Options{Libraries: []string{unloads}})
+			f.call(m, "run")
+			if f.close(m); isMapped(unloads) {
+				t.Fatalf("%s stayed: %+v", unloads, m.Report().Libraries)
+			}
 		}
 	}
 }

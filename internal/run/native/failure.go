@@ -4,6 +4,7 @@ package native
 import "C"
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/cgo"
 	"sync/atomic"
@@ -28,8 +29,8 @@ type ExitError struct{ Code int }
 
 func (e *ExitError) Error() string { return fmt.Sprintf("the module called exit(%d)", e.Code) }
 
-// posted is a failure on a thread where no call waits for it. Which call caused it is unknown, so each one that was
-// running returns it.
+// posted is a failure on a thread where no call waits for it. Which call caused it is unknown, so each one that it may
+// concern returns it.
 type posted struct {
 	err      error
 	returned atomic.Bool
@@ -50,8 +51,10 @@ func (m *Module) Stopped() error {
 
 // Unreported returns a failure that no call has returned, or nil.
 func (m *Module) Unreported() error {
-	if p := m.posted.Load(); p != nil && !p.returned.Load() {
-		return p.take()
+	for _, p := range []*posted{m.posted.Load(), m.failedTask.Load()} {
+		if p != nil && !p.returned.Load() {
+			return p.take()
+		}
 	}
 	return nil
 }
@@ -62,10 +65,11 @@ func (m *Module) outcome(failure *C.mlirjit_failure, before *posted) error {
 			return err
 		}
 	}
-	if latest := m.posted.Load(); latest != before || failure != nil && latest != nil {
+	if latest := m.posted.Load(); latest != before {
 		return latest.take()
 	}
-	return nil
+	// The call was abandoned, so a task has failed.
+	return cmp.Or(m.failedTask.Load(), before).take()
 }
 
 // receive frees a failure and returns it as an error, or nil if it only follows from a posted one.
@@ -91,8 +95,12 @@ func (m *Module) receive(failure *C.mlirjit_failure) error {
 //export mlirjitPost
 func mlirjitPost(module C.uintptr_t, failure *C.mlirjit_failure) {
 	m := cgo.Handle(module).Value().(*Module)
+	to := &m.posted
+	if failure.kind == C.MLIRJIT_HOST_ERROR && failure.unwound {
+		to = &m.failedTask
+	}
 	if err := m.receive(failure); err != nil {
-		m.posted.Store(&posted{err: err})
+		to.Store(&posted{err: err})
 	}
 }
 

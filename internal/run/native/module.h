@@ -40,6 +40,7 @@ typedef enum {
 struct mlirjit_failure {
   mlirjit_failure_kind kind;
   int status;
+  bool unwound;    // the code that it happened in did not go on
   uintptr_t error; // a handle of the host's error
   char *message, *place;
 };

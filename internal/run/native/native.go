@@ -38,8 +38,9 @@ type Module struct {
 	thunks []byte
 	// stopped is the first trap or exit.
 	stopped atomic.Pointer[error]
-	// posted is the latest failure that had no call to unwind.
-	posted atomic.Pointer[posted]
+	// posted is the latest failure that had no call to unwind, unless it is failedTask: a host function's error that cut a
+	// task off. That concerns only the calls which wait for the task, and those are abandoned.
+	posted, failedTask atomic.Pointer[posted]
 }
 
 // New makes the state for one module, which Free ends.

@@ -74,7 +74,8 @@ static _Noreturn void unwind(mlirjit_scope *scope, mlirjit_failure *failure) {
 void mlirjit_rethrow(mlirjit_module *module, mlirjit_failure *failure) {
   mlirjit_scope *scope = catching_scope(module);
   bool fatal = module->end_process && (failure->kind == MLIRJIT_TRAP || failure->kind == MLIRJIT_EXIT);
-  if (scope && !fatal && can_unwind_to(scope)) unwind(scope, failure);
+  failure->unwound = scope && !fatal && can_unwind_to(scope);
+  if (failure->unwound) unwind(scope, failure);
   switch (failure->kind) {
   case MLIRJIT_HOST_ERROR:
     if (scope)
