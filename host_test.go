@@ -136,6 +136,58 @@ func TestGoexitOnAThreadOfTheModuleIsAnError(t *testing.T) {
 	}
 }
 
+func TestCallThatIsCutOffFreesItsBuffers(t *testing.T) {
+	const source = `
+func.func private @look(memref<?xf32>)
+func.func @run(%x: memref<?xf32>, %n: index, %fine: i1) {
+  %freed = memref.alloc(%n) : memref<?xf32>
+  %held = memref.alloc(%n) {alignment = 64} : memref<?xf32>
+  call @look(%freed) : (memref<?xf32>) -> ()
+  memref.dealloc %freed : memref<?xf32>
+  call @look(%held) : (memref<?xf32>) -> ()
+  cf.assert %fine, "not fine"
+  call @look(%x) : (memref<?xf32>) -> ()
+  memref.dealloc %held : memref<?xf32>
+  return
+}`
+	options := defining("look", func(m floats) error {
+		if len(m.Data()) == 1 {
+			return errors.New("refused")
+		}
+		return nil
+	})
+	x, prog, mod := view(t, []float32{0}, 1), compile(t, source), load(t, source, options)
+	if grown := heapGrowth(t, func() {
+		failsWith(t, errorOf(mod.Call("run", x, 100, true)), "refused")
+		trapped := check(prog.Load(options))(t)
+		failsWith(t, errorOf(trapped.Call("run", x, 100, false)), "not fine")
+		must(t, trapped.Close())
+	}); grown > leakLimit {
+		t.Errorf("the heap grew by %d bytes", grown)
+	}
+}
+
+func TestCallThatIsCutOffLeavesWhatItStored(t *testing.T) {
+	mod := load(t, `
+memref.global "private" @kept : memref<memref<f32>> = uninitialized
+func.func private @fail(memref<f32>)
+func.func @keep(%x: f32) {
+  %buffer = memref.alloc() : memref<f32>
+  memref.store %x, %buffer[] : memref<f32>
+  %kept = memref.get_global @kept : memref<memref<f32>>
+  memref.store %buffer, %kept[] : memref<memref<f32>>
+  call @fail(%buffer) : (memref<f32>) -> ()
+  return
+}
+func.func @take() -> memref<f32> {
+  %kept = memref.get_global @kept : memref<memref<f32>>
+  %buffer = memref.load %kept[] : memref<memref<f32>>
+  return %buffer : memref<f32>
+}`, defining("fail", func(floats) error { return errors.New("refused") }))
+	failsWith(t, errorOf(mod.Call("keep", float32(7))), "refused")
+	equal(t, check(mod.Call("take"))(t)[0].(floats), "[]: [7]")
+}
+
 func TestHostCallsBackIntoItsModule(t *testing.T) {
 	const factorial = `
 func.func private @step(i64) -> i64

@@ -24,6 +24,10 @@ type Manifest struct {
 	// SharesCode says that the module may hand the address of a function to a library.
 	SharesCode bool `json:"sharesCode,omitempty"`
 
+	// PlainBuffers says that the module keeps no address in memory, so only its results outlive a call among the blocks
+	// that the call allocated.
+	PlainBuffers bool `json:"plainBuffers,omitempty"`
+
 	// Device is where the module's kernels run, and is empty when it has none.
 	Device       string        `json:"device,omitempty"`
 	DeviceImages []DeviceImage `json:"deviceImages,omitempty"`

@@ -95,7 +95,7 @@ func (g *generator) prepare() error {
 		}
 		g.manifest.Constructors = g.takeStructors("llvm.global_ctors")
 		g.manifest.Destructors = g.takeStructors("llvm.global_dtors")
-		g.manifest.SharesCode = g.sharesCode()
+		g.manifest.SharesCode, g.manifest.PlainBuffers = g.sharesCode(), g.surface.plainBuffers
 		g.addThunks()
 	}
 	g.keepUnwindTables()

@@ -20,12 +20,13 @@ type Surface struct {
 	// exported holds the symbols that must stay although nothing in the module may use them.
 	exported map[string]bool
 	// named holds the functions that the source names, which mean what the source or the host says and not what libc does.
-	named map[string]bool
+	named        map[string]bool
+	plainBuffers bool
 }
 
 // ReadSurface lists the module's functions, and marks them so that lowering keeps the promises of the calling convention.
 func ReadSurface(u *stage.Unit) *Surface {
-	s := &Surface{exported: map[string]bool{}, named: map[string]bool{}}
+	s := &Surface{exported: map[string]bool{}, named: map[string]bool{}, plainBuffers: hasPlainBuffers(u)}
 	called := map[string]bool{}
 	for _, call := range u.Module.Named("func.call", "llvm.call", "async.call") {
 		called[call.Attr("callee").Text()] = true
@@ -40,6 +41,13 @@ func ReadSurface(u *stage.Unit) *Surface {
 		}
 	}
 	return s
+}
+
+// hasPlainBuffers reports whether the source has no way to store an address, or to give a buffer to another thread for good.
+func hasPlainBuffers(u *stage.Unit) bool {
+	return u.Options.Pipeline == "" &&
+		!u.Has("llvm", "ptr", "async", "gpu", "omp", "sparse_tensor", "builtin.unrealized_conversion_cast", "memref.extract_aligned_pointer_as_index") &&
+		!u.HasType(func(t mlir.Type) bool { return t.IsMemRef() && t.Elem().IsMemRef() })
 }
 
 func (s *Surface) addFunction(op mlir.Op, public, called bool, options protocol.Options) {

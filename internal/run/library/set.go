@@ -189,6 +189,9 @@ func (s *Set) Lookup(name string) unsafe.Pointer {
 	return inherited
 }
 
+// Imported reports whether the module imports from a listed library.
+func (s *Set) Imported() bool { return len(s.imported) > 0 }
+
 func (s *Set) importFrom(object dl.Object) {
 	if !slices.Contains(s.imported, object) && !isSystem(object) && !isFoundation(filepath.Base(object.Name)) {
 		s.imported = append(s.imported, object)

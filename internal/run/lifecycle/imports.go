@@ -95,6 +95,10 @@ func (m *Module) bindImports() error {
 		slices.Sort(unresolved)
 		return &UnresolvedError{Names: slices.Compact(unresolved)}
 	}
+	// A library, or a host function in free's place, may keep or free a buffer that it is given.
+	if m.program.PlainBuffers && !m.libraries.Imported() && m.options.Hosts["free"] == nil {
+		m.native.ReclaimBuffers()
+	}
 	addresses, err := m.native.Link(imports)
 	if err != nil {
 		return err

@@ -1,5 +1,6 @@
-// malloc and free as a module imports them. They are libc's, but for one thing: libc gives a large block back to the
-// system, so a kernel that is called again would spend as long faulting its result in as computing it.
+// malloc and free as a module imports them. They are libc's, but for two things. libc gives a large block back to the
+// system, so a kernel that is called again would have to fault its result in again: the module keeps some as spares. And a
+// call that is cut off never reaches the code that frees its buffers: its scope lists them.
 #include "internal.h"
 
 #include <malloc.h>
@@ -27,16 +28,43 @@ static void *take_spare(mlirjit_module *module, size_t alignment, size_t size) {
   return NULL;
 }
 
+static mlirjit_scope *listing_scope(mlirjit_module *module) {
+  return __atomic_load_n(&module->reclaims, __ATOMIC_RELAXED) ? mlirjit_innermost : NULL;
+}
+
+static void *list(mlirjit_module *module, void *block) {
+  mlirjit_scope *scope = listing_scope(module);
+  if (scope && scope->block_count < MLIRJIT_SCOPE_BLOCKS) scope->blocks[scope->block_count++] = block;
+  return block;
+}
+
+static void strike_off(mlirjit_module *module, void *block) {
+  mlirjit_scope *scope = listing_scope(module);
+  if (!scope || !block) return;
+  for (int i = scope->block_count - 1; i >= 0; i--) {
+    if (scope->blocks[i] == block) {
+      scope->blocks[i] = scope->blocks[--scope->block_count];
+      return;
+    }
+  }
+  // A parallel region frees what another scope may list, so the lists cannot be trusted any more.
+  if (scope->kind != MLIRJIT_ENTRY) __atomic_store_n(&module->reclaims, false, __ATOMIC_RELAXED);
+}
+
+void mlirjit_reclaim(mlirjit_scope *scope) {
+  while (listing_scope(scope->module) && scope->block_count > 0) free(scope->blocks[--scope->block_count]);
+}
+
 void *mlirjit_malloc(size_t size) {
   mlirjit_module *module = mlirjit_context;
   void *spare = size >= LEAST_SPARE ? take_spare(module, MALLOC_ALIGNMENT, size) : NULL;
-  return spare ? spare : malloc(size);
+  return list(module, spare ? spare : malloc(size));
 }
 
 void *mlirjit_aligned_alloc(size_t alignment, size_t size) {
   mlirjit_module *module = mlirjit_context;
   void *spare = size >= LEAST_SPARE ? take_spare(module, alignment, size) : NULL;
-  return spare ? spare : aligned_alloc(alignment, size);
+  return list(module, spare ? spare : aligned_alloc(alignment, size));
 }
 
 void mlirjit_free_block(mlirjit_module *module, void *block) {
@@ -51,4 +79,8 @@ void mlirjit_free_block(mlirjit_module *module, void *block) {
   free(block);
 }
 
-void mlirjit_free(void *block) { mlirjit_free_block(mlirjit_context, block); }
+void mlirjit_free(void *block) {
+  mlirjit_module *module = mlirjit_context;
+  strike_off(module, block);
+  mlirjit_free_block(module, block);
+}

@@ -25,6 +25,9 @@ func (m *Module) TrackHeap() error {
 // FreeBlock frees a block that the module allocated.
 func (m *Module) FreeBlock(block unsafe.Pointer) { C.mlirjit_free_block(m.c, block) }
 
+// ReclaimBuffers has a call that is cut off free the blocks that it allocated. Only the module may keep or free those.
+func (m *Module) ReclaimBuffers() { m.c.reclaims = true }
+
 // FreeSpares frees the large blocks that were kept for the module's next allocations.
 func (m *Module) FreeSpares() { C.mlirjit_free_spares(m.c) }
 

@@ -61,6 +61,7 @@ void *mlirjit_aligned_alloc(size_t alignment, size_t size);
 void mlirjit_free(void *block);
 void mlirjit_free_block(mlirjit_module *, void *block);
 void mlirjit_free_spares(mlirjit_module *);
+void mlirjit_reclaim(mlirjit_scope *);
 
 // heap.c
 typedef struct {

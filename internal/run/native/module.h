@@ -6,13 +6,15 @@
 
 #include <time.h>
 
-enum { MLIRJIT_SPARE_BLOCKS = 2 };
+enum { MLIRJIT_SPARE_BLOCKS = 2, MLIRJIT_SCOPE_BLOCKS = 64 };
 
 struct mlirjit_module {
   uintptr_t handle; // of the Go side
   uintptr_t image_begin, image_end;
   int thread_limit;
   bool end_process, keeps_spares;
+  // Set if a call that is cut off may free the blocks that its scope lists.
+  bool reclaims;
 
   struct mlirjit_own_thread *own_thread;
   struct mlirjit_pool *pool;
@@ -56,9 +58,11 @@ typedef struct mlirjit_scope {
   struct mlirjit_scope *outer;
   mlirjit_module *module;
   mlirjit_scope_kind kind;
+  int block_count;
   mlirjit_failure *failure;
   void *return_address;
   void *landing[5];
+  void *blocks[MLIRJIT_SCOPE_BLOCKS]; // allocated in this scope, and live
 } mlirjit_scope;
 
 extern MLIRJIT_THREAD_LOCAL mlirjit_scope *mlirjit_innermost;

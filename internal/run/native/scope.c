@@ -7,16 +7,22 @@
 MLIRJIT_THREAD_LOCAL void *mlirjit_context;
 MLIRJIT_THREAD_LOCAL mlirjit_scope *mlirjit_innermost;
 
+// An initialiser would clear all of the scope.
+static inline void open_scope(mlirjit_scope *scope, mlirjit_module *module, mlirjit_scope_kind kind) {
+  scope->outer = mlirjit_innermost;
+  scope->module = module;
+  scope->kind = kind;
+  scope->block_count = 0;
+  scope->failure = NULL;
+  mlirjit_innermost = scope;
+}
+
 // The compiler's own setjmp stores three words, where libc's stores eight and mangles them.
 __attribute__((noinline)) static mlirjit_failure *run_in_scope(mlirjit_module *module, mlirjit_scope_kind kind,
                                                                void (*function)(void *), void *argument) {
   mlirjit_scope scope;
-  scope.outer = mlirjit_innermost;
-  scope.module = module;
-  scope.kind = kind;
-  scope.failure = NULL;
   scope.return_address = __builtin_return_address(0);
-  mlirjit_innermost = &scope;
+  open_scope(&scope, module, kind);
   if (!__builtin_setjmp(scope.landing)) function(argument);
   mlirjit_innermost = scope.outer;
   return scope.failure;
@@ -55,8 +61,8 @@ bool mlirjit_is_inside(const mlirjit_module *module) {
 
 void mlirjit_call_host(int64_t index, uint64_t *frame) {
   mlirjit_module *module = mlirjit_context;
-  mlirjit_scope scope = {.outer = mlirjit_innermost, .module = module, .kind = MLIRJIT_CALLBACK};
-  mlirjit_innermost = &scope;
+  mlirjit_scope scope;
+  open_scope(&scope, module, MLIRJIT_CALLBACK);
   bool foreign = !scope.outer || mlirjit_is_engines_thread;
   bool rooted = foreign || scope.outer->kind != MLIRJIT_ENTRY || module->tasks;
   uintptr_t error = mlirjitCallHost(module->handle, index, frame, rooted, foreign);

@@ -68,6 +68,7 @@ static _Noreturn void unwind(mlirjit_scope *scope, mlirjit_failure *failure) {
   mlirjit_module *module = scope->module;
   record(scope, failure);
   if (scope->kind == MLIRJIT_ENTRY && module->settle) module->settle(module->tasks);
+  if (scope->kind == MLIRJIT_ENTRY) mlirjit_reclaim(scope);
   __builtin_longjmp(scope->landing, 1);
 }
 
