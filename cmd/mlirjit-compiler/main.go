@@ -22,7 +22,7 @@ func main() {
 	}
 	// A crash inside LLVM is told in one line, not in a dump of goroutines.
 	debug.SetTraceback("none")
-	if err := run(); err != nil && !errors.Is(err, io.EOF) {
+	if err := run(); !errors.Is(err, io.EOF) {
 		fmt.Fprintln(os.Stderr, "mlirjit-compiler:", err)
 		os.Exit(1)
 	}

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/compile/llvm"
@@ -31,6 +32,9 @@ func (j *Job) translate(u *stage.Unit) (llvm.Module, error) {
 		inner[0].Erase()
 		nested = append(nested, translated)
 	}
+	if j.options.Runner == nil {
+		keepDivisionsByZero(u)
+	}
 	// Line tables serve backtraces and debuggers, and would only clutter what is printed for reading.
 	if j.options.Emit == protocol.EmitProgram || j.options.Emit == protocol.EmitStandalone {
 		if err := addLineTables(u); err != nil {
@@ -42,6 +46,21 @@ func (j *Job) translate(u *stage.Unit) (llvm.Module, error) {
 		err = module.Link(nested[0])
 	}
 	return module, err
+}
+
+// keepDivisionsByZero hides a divisor that is written as 0 from LLVM, which would answer with any number and no fault.
+func keepDivisionsByZero(u *stage.Unit) {
+	for _, op := range u.Module.Named("llvm.sdiv", "llvm.udiv", "llvm.srem", "llvm.urem") {
+		divisor := op.Operand(1)
+		if def := divisor.Def(); !def.Is("llvm.mlir.constant") || !def.Attr("value").IsInteger() || def.Attr("value").Int() != 0 {
+			continue
+		}
+		op.SetOperand(1, op.Splice(fmt.Sprintf(`%%one = llvm.mlir.constant(1) : i64
+			%%cell = llvm.alloca %%one x %s : (i64) -> !llvm.ptr
+			llvm.store volatile %%in0, %%cell : %[1]s, !llvm.ptr
+			%%zero = llvm.load volatile %%cell : !llvm.ptr -> %[1]s
+			return %%zero : %[1]s`, divisor.Type()), divisor)[0])
+	}
 }
 
 // addLineTables describes each function that has no debug information of its own. MLIR's pass, and then LLVM, fail on

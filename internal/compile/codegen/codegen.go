@@ -48,6 +48,7 @@ func Generate(u *stage.Unit, module llvm.Module, surface *Surface, target *Targe
 	if err := g.optimise(target); err != nil {
 		return nil, err
 	}
+	g.keepFrames()
 	if u.Options.Emit == protocol.EmitLLVM {
 		return []byte(module.String() + "\n"), nil
 	}
@@ -98,7 +99,7 @@ func (g *generator) prepare() error {
 		g.manifest.SharesCode, g.manifest.PlainBuffers = g.sharesCode(), g.surface.plainBuffers
 		g.addThunks()
 	}
-	g.keepUnwindTables()
+	g.keepFaults()
 	return nil
 }
 

@@ -40,7 +40,7 @@ func takeImports(file *elf.File, image []byte) ([]artifact.Import, error) {
 	}
 	slots := make([][]artifact.Slot, len(symbols)+1)
 	for _, section := range file.Sections {
-		if section.Type != elf.SHT_RELA {
+		if section.Type != elf.SHT_RELA { //nolint:misspell // ELF's name
 			continue
 		}
 		relocations := make([]elf.Rela64, section.Size/section.Entsize)

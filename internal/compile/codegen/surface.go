@@ -47,7 +47,7 @@ func ReadSurface(u *stage.Unit) *Surface {
 func hasPlainBuffers(u *stage.Unit) bool {
 	return u.Options.Pipeline == "" &&
 		!u.Has("llvm", "ptr", "async", "gpu", "omp", "sparse_tensor", "builtin.unrealized_conversion_cast", "memref.extract_aligned_pointer_as_index") &&
-		!u.HasType(func(t mlir.Type) bool { return t.IsMemRef() && t.Elem().IsMemRef() })
+		!u.HasType(func(t mlir.Type) bool { return t.Elem().IsMemRef() || t.Elem().Dialect() == "llvm" })
 }
 
 func (s *Surface) addFunction(op mlir.Op, public, called bool, options protocol.Options) {

@@ -38,16 +38,6 @@ func (g *generator) settleSymbols() error {
 	return nil
 }
 
-// keepUnwindTables lets traps, backtraces, debuggers and profilers walk through every frame.
-func (g *generator) keepUnwindTables() {
-	const asynchronous = 2
-	for _, f := range g.module.Functions() {
-		if !f.IsDeclaration() {
-			f.AddAttribute("uwtable", asynchronous)
-		}
-	}
-}
-
 // sharesCode reports whether the address of a function may reach a library.
 func (g *generator) sharesCode() bool {
 	for _, f := range g.module.Functions() {

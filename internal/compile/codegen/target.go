@@ -37,6 +37,7 @@ func NewTarget(options protocol.Options) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	machine.TrapUnreachable()
 	target := &Target{stage.Target{CPU: cpu, Features: machine.Features()}, triple, machine}
 	if !target.Has("64bit") {
 		machine.Close()

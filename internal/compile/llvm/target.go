@@ -73,6 +73,9 @@ func NewMachine(triple, cpu, features string, level int) (Machine, error) {
 // Close frees the machine.
 func (t Machine) Close() { C.LLVMDisposeTargetMachine(t.c) }
 
+// TrapUnreachable makes code that reaches `unreachable` fault, where it would run on into the next function.
+func (t Machine) TrapUnreachable() { C.mlirjitTrapUnreachable(t.c) }
+
 // Features names all that the machine has, whether its processor implies it or it was asked for.
 func (t Machine) Features() []string { return strings.Split(take(C.mlirjitFeatures(t.c)), ",") }
 

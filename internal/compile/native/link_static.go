@@ -87,7 +87,7 @@ package native
 // #cgo LDFLAGS: -lMLIRWasmSSADialect -lMLIRX86VectorDialect -lMLIRX86VectorTransformOps -lMLIRX86VectorTransforms
 // #cgo LDFLAGS: -lMLIRX86VectorUtils -lMLIRXeGPUDialect -lMLIRXeGPUToXeVM -lMLIRXeGPUTransformOps
 // #cgo LDFLAGS: -lMLIRXeGPUTransforms -lMLIRXeGPUUtils -lMLIRXeVMDialect -lMLIRXeVMTarget -lMLIRXeVMToLLVM
-// #cgo LDFLAGS: -lMLIRXeVMToLLVMIRTranslation 
+// #cgo LDFLAGS: -lMLIRXeVMToLLVMIRTranslation
 // #cgo LDFLAGS: -lLLVMAMDGPUDisassembler -lLLVMAMDGPUAsmParser -lLLVMAMDGPUCodeGen -lLLVMPasses
 // #cgo LDFLAGS: -lLLVMCoroutines -lLLVMMIRParser -lLLVMHipStdPar -lLLVMAMDGPUDesc -lLLVMAMDGPUUtils
 // #cgo LDFLAGS: -lLLVMAMDGPUInfo -lLLVMNVPTXCodeGen -lLLVMNVPTXDesc -lLLVMNVPTXInfo -lLLVMipo -lLLVMVectorize

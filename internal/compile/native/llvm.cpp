@@ -26,6 +26,11 @@ bool mlirjitIsProcessor(LLVMTargetRef target, const char *triple, const char *na
   return info->isCPUStringValid(name);
 }
 
+void mlirjitTrapUnreachable(LLVMTargetMachineRef machine) {
+  auto &options = reinterpret_cast<llvm::TargetMachine *>(machine)->Options;
+  options.TrapUnreachable = options.NoTrapAfterNoreturn = true;
+}
+
 char *mlirjitFeatures(LLVMTargetMachineRef machine) {
   std::string names;
   for (const auto &feature :

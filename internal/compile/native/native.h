@@ -27,6 +27,9 @@ void mlirjitMakeImport(LLVMValueRef global);
 // Reports whether target knows the processor.
 bool mlirjitIsProcessor(LLVMTargetRef target, const char *triple, const char *name);
 
+// Makes code that reaches `unreachable` fault, where it would run on into the next function.
+void mlirjitTrapUnreachable(LLVMTargetMachineRef machine);
+
 // Returns every feature that machine has, separated by commas, for the caller to free.
 char *mlirjitFeatures(LLVMTargetMachineRef machine);
 
