@@ -31,8 +31,9 @@ func (s *Set) Destroy(exiting bool) {
 	}
 }
 
-// Close closes, in reverse, each library that no other module holds, and returns those that are still loaded.
-func (s *Set) Close() []report.Library {
+// Close closes, in reverse, each library that no other module holds, and returns those that are still loaded. It calls
+// closed after each.
+func (s *Set) Close(closed func()) []report.Library {
 	for s.unclosed > 0 {
 		s.unclosed--
 		l := s.listed[s.unclosed]
@@ -49,6 +50,7 @@ func (s *Set) Close() []report.Library {
 			l.keepWhatRuns()
 			l.handle.Close(s.Thread)
 			s.Record("close", l.path, start)
+			closed()
 		}
 	}
 	stayed := s.stayed()

@@ -136,6 +136,11 @@ func TestEndsOfTheProcess(t *testing.T) {
 			source: `static void late(void) { atexit(handler); } void run(void) { keep("text", late); }`,
 			said:   "last a_destroy a_down text handler", job: childJob{Libraries: []string{keeper}, Close: true},
 		},
+		"a kept callback calls a library that has gone": {
+			source: `static void late(void) { start(); } void run(void) { keep("text", late); }`,
+			said:   "last a_destroy a_down text", job: childJob{Libraries: []string{keeper}, Close: true}, status: 134,
+			output: "mlirjit: a library called back into a closed module, which called another library that has unloaded\n",
+		},
 		"a forked child exits": {source: `void run(void) { if (!fork()) quit(); wait(0); atexit(handler); start(); }`, said: "a_down " + whole},
 		"trap under a library": {source: `void run(void) { printf("kept"); through(stop); }`, output: "keptmlirjit: the module called abort\n", status: 134},
 		"trap ends it":         {source: `void run(void) { printf("kept"); stop(); }`, output: "keptmlirjit: the module called abort\n", status: 134, job: childJob{EndProcess: true}},

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
+	"github.com/mlirjit/mlirjit/internal/run/dl"
 	"github.com/mlirjit/mlirjit/internal/run/library"
 	"github.com/mlirjit/mlirjit/internal/run/native"
 	"github.com/mlirjit/mlirjit/internal/run/support"
@@ -105,6 +106,25 @@ func (m *Module) bindImports() error {
 	}
 	for i, imp := range m.program.Imports {
 		m.image.Bind(imp.Slots, addresses[i])
+		if m.program.SharesCode && m.libraries.Imported() && hosts[imp.Name] != nil {
+			if holder, found := dl.Holding(uintptr(addresses[i])); found {
+				m.libraryCalls = append(m.libraryCalls, boundImport{imp.Slots, holder})
+			}
+		}
 	}
 	return nil
+}
+
+type boundImport struct {
+	slots  []artifact.Slot
+	holder dl.Object
+}
+
+// unbindUnloaded keeps a late callback from jumping to where a library was, and where another may be by then.
+func (m *Module) unbindUnloaded() {
+	for _, imp := range m.libraryCalls {
+		if !imp.holder.Loaded() {
+			m.image.Bind(imp.slots, native.Unloaded())
+		}
+	}
 }

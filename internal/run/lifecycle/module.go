@@ -35,7 +35,9 @@ type Module struct {
 	exiter atomic.Int64
 
 	libraries library.Set
-	services  []service.Service
+	// libraryCalls is the functions that a kept callback could call in a library that has unloaded.
+	libraryCalls []boundImport
+	services     []service.Service
 	// unreleased is how many of the services are yet to be released.
 	unreleased int
 	// destructors is those that are yet to run, the next one last.

@@ -199,7 +199,7 @@ func (m *Module) closeLibraries(how ending, busy string) {
 	if len(m.options.Libraries) > 0 {
 		native.OrphanThreads()
 	}
-	stayed := m.libraries.Close()
+	stayed := m.libraries.Close(m.unbindUnloaded)
 	m.account.update(func(r *report.Report) { r.Libraries = stayed })
 }
 

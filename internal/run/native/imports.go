@@ -93,6 +93,9 @@ func (m *Module) wrapForAudit(name string) Import {
 	return Import{}
 }
 
+// Unloaded returns a function that stands in for those of a library that has gone. It ends the process with the reason.
+func Unloaded() unsafe.Pointer { return C.mlirjit_unloaded }
+
 func (m *Module) own(function unsafe.Pointer) Import { return Import{function, m.Pointer()} }
 
 // Link returns the address at which the module calls each import. It may be called once.

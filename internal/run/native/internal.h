@@ -16,6 +16,7 @@ void mlirjit_free_failure(mlirjit_failure *);
 void mlirjit_trap_text(const char *message, const char *place);
 void mlirjit_trap_values(const char *message, const char *place, long long a, long long b);
 void mlirjit_abort(void);
+void mlirjit_unloaded(void);
 void mlirjit_assert_fail(const char *condition, const char *file, unsigned line);
 void mlirjit_exit(int status);
 

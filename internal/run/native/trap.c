@@ -133,6 +133,10 @@ void mlirjit_trap_values(const char *message, const char *place, long long a, lo
 
 void mlirjit_abort(void) { mlirjit_trap(mlirjit_context, "the module called abort"); }
 
+void mlirjit_unloaded(void) {
+  end_process(NULL, "a library called back into a closed module, which called another library that has unloaded");
+}
+
 void mlirjit_assert_fail(const char *condition, const char *file, unsigned line) {
   throw_trap(mlirjit_context, format_text("%s:%u", file, line), format_text("assertion failed: %s", condition));
 }
