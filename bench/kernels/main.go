@@ -3,7 +3,7 @@
 //	go run ./bench/kernels matmul [-chart docs/matmul.svg]    against OpenBLAS
 //	go run ./bench/kernels memory                             against memcpy
 //	go run ./bench/kernels ops                                against plain loops at -O3
-//	go run ./bench/kernels models FOLDER                      whole programs, against both
+//	go run ./bench/kernels models [-gflop resnet=7.7] FOLDER  whole programs, against both
 //
 // It builds the executables, unless MLIRJIT_TEST_BIN names a folder that has them, as bin does after `make build`.
 package main

@@ -17,7 +17,17 @@ import (
 	"github.com/mlirjit/mlirjit/internal/testenv"
 )
 
-var plainToo = flag.String("plain", "Mnist", "also time plain loops for the models whose name has this `text`")
+var (
+	plainToo = flag.String("plain", "Mnist", "also time plain loops for the models whose name has this `text`")
+	work     = flag.String("gflop", "", "as `text=number`: the GFLOP of one call of the models whose name has this text, "+
+		"to give their rate as a share of OpenBLAS's")
+)
+
+// A rate is how fast a model ran.
+type rate struct {
+	name      string
+	perSecond float64
+}
 
 // models runs the @main of each file in a folder, checks its output against its CHECK lines, and times it.
 func models() {
@@ -25,6 +35,12 @@ func models() {
 	if flag.NArg() != 1 || len(files) == 0 {
 		log.Fatal("models needs one folder of .mlir files")
 	}
+	counted, gflop := "", 0.0
+	if *work != "" {
+		text, number, _ := strings.Cut(*work, "=")
+		counted, gflop = text, must(strconv.ParseFloat(number, 64))
+	}
+	var rates []rate
 	printHeader("Model", "Compile, s", "Compile, MB", "First call, ms", "Later calls, ms", "Plain loops, ms", "Speed-up")
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".mlir")
@@ -46,10 +62,17 @@ func models() {
 			plain, speedUp = figure(seconds[1]*1e3), figure(seconds[1]/seconds[0])+"×"
 		}
 		printRow(name, figure(compileSeconds), figure(compileBytes/1e6), figure(first*1e3), figure(seconds[0]*1e3), plain, speedUp)
+		if gflop > 0 && strings.Contains(name, counted) {
+			rates = append(rates, rate{name, gflop / seconds[0]})
+		}
 	}
 	s := shape{m: 2048, n: 2048, k: 2048}
 	seconds := race(enterOpenBLAS(2, random[float32](s.m, s.k), random[float32](s.k, s.n), random[float32](s.m, s.n)))
-	fmt.Printf("\nIn the same run, OpenBLAS did an f32 matmul of %v on two threads at %.0f GFLOP/s.\n", s, s.operations()/seconds[0]/1e9)
+	peer := s.operations() / seconds[0] / 1e9
+	fmt.Printf("\nIn the same run, OpenBLAS did an f32 matmul of %v on two threads at %.0f GFLOP/s.\n", s, peer)
+	for _, r := range rates {
+		fmt.Printf("%s does %g GFLOP a call, so it runs at %.0f GFLOP/s, or %s of that rate.\n", r.name, gflop, r.perSecond, percent(r.perSecond/peer))
+	}
 }
 
 // checkOutput runs a file with the command line, and has FileCheck read what it prints.
