@@ -149,7 +149,10 @@ func (s *structured) withProducer(i int) (fused *structured, producer mlir.Op) {
 	if value := splatOf(in.value); !value.IsNull() && !factor {
 		d.expr = constantOf(value, in.value.Type())
 	} else if p, ok := s.producerOf(in); ok {
-		producer, d.expr, d.operands = p.op, p.results[0], p.operandsAt(in.at, s.loops)
+		producer, d.expr = p.op, p.results[0]
+		if d.operands, ok = p.operandsAt(in.at, s.loops); !ok {
+			return nil, producer
+		}
 		moves := len(d.expr.Args) == 0
 		permutes := d.expr.Op == kernel.Read && p.operands[d.expr.Operand].isShaped() && !p.anyLoop(func(loop int) bool {
 			return !p.operands[d.expr.Operand].follows(loop)
@@ -196,8 +199,9 @@ func (s *structured) producerOf(in operand) (*structured, bool) {
 	return nil, false
 }
 
-// operandsAt gives s's operands in terms of other loops, in which its result has these subscripts.
-func (s *structured) operandsAt(subscripts []mlir.Linear, loops int) []operand {
+// operandsAt gives s's operands in terms of other loops, in which its result has these subscripts. It fails if one
+// such as i+j comes down to a single counter, which would claim that its dimension is as long as that loop.
+func (s *structured) operandsAt(subscripts []mlir.Linear, loops int) ([]operand, bool) {
 	counters := make([]mlir.Linear, s.loops)
 	for i, l := range s.outputs()[0].at {
 		counters[loopOf(l)] = subscripts[i]
@@ -210,10 +214,13 @@ func (s *structured) operandsAt(subscripts []mlir.Linear, loops int) []operand {
 			for loop, factor := range l.Factors {
 				composed = composed.Plus(factor, counters[loop])
 			}
+			if loopOf(l) < 0 && loopOf(composed) >= 0 {
+				return nil, false
+			}
 			moved[i].at = append(moved[i].at, composed)
 		}
 	}
-	return moved
+	return moved, true
 }
 
 // onlyUser reports whether no op but these needs v's elements.

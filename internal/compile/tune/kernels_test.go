@@ -207,6 +207,19 @@ func.func @matmul(%a: T, %b: T, %c: T) {
 	}
 }
 
+func TestAFillReachesAnInputThatIsTheOutput(t *testing.T) {
+	program := compile(t, `
+func.func @f(%column: memref<?x1xf32>, %sums: memref<?xf32>) {
+  %one = arith.constant 1.0 : f32
+  linalg.fill ins(%one : f32) outs(%sums : memref<?xf32>)
+  linalg.reduce {arith.addf} ins(%column : memref<?x1xf32>) outs(%sums : memref<?xf32>) dimensions = [1]
+  return
+}`, mlirjit.CompileOptions{})
+	got := slices.Repeat([]float32{7}, 100)
+	call(t, program, 1, "f", view(t, got, 100, 1), view(t, got, 100))
+	expectSame(t, got, slices.Repeat([]float32{2}, 100), "the fill and then its own value")
+}
+
 func TestSumsHaveTheSameBitsOnAnyNumberOfThreads(t *testing.T) {
 	program := compile(t, `
 func.func @f(%x: tensor<?xf32>, %a: tensor<?x?xf32>, %sum: tensor<f32>) -> (tensor<f32>, tensor<?x?xf32>) {
@@ -225,4 +238,16 @@ func.func @f(%x: tensor<?xf32>, %a: tensor<?x?xf32>, %sum: tensor<f32>) -> (tens
 			expectSame(t, got.(mlirjit.MemRef[float32]).Data(), want[i].(mlirjit.MemRef[float32]).Data(), fmt.Sprint(threads, " threads"))
 		}
 	}
+}
+
+func TestIdleLanesDivideNoIntegers(t *testing.T) {
+	program := compile(t, `
+func.func @f(%x: memref<?xi32>, %y: memref<?xi32>) {
+  linalg.div ins(%x, %x : memref<?xi32>, memref<?xi32>) outs(%y : memref<?xi32>)
+  linalg.div ins(%x, %y : memref<?xi32>, memref<?xi32>) outs(%y : memref<?xi32>)
+  return
+}`, mlirjit.CompileOptions{})
+	want, got := slices.Repeat([]int32{7}, 23), make([]int32, 23)
+	call(t, program, 1, "f", view(t, want, 23), view(t, got, 23))
+	expectSame(t, got, want, "x / (x / x)")
 }

@@ -74,7 +74,7 @@ func view[T mlirjit.Element](t failer, data []T, shape ...int) mlirjit.MemRef[T]
 }
 
 type number interface {
-	int8 | int32 | float32 | float64
+	int8 | int16 | int32 | int64 | float32 | float64
 }
 
 // same tells the zeros apart, and takes all NaNs as one.

@@ -42,15 +42,15 @@ func (s sweep) writeAcross(b *Builder, outer []int) {
 
 // writeRun does the results at [begin, end) of the vector loop.
 func (s sweep) writeRun(b *Builder, p point, begin, end Value) {
-	s.strips(b, begin, end, func(strip interval, width int) {
-		b.ifElse(s.streams(b, p, width), func() {
+	s.strips(b, begin, end, func(strip interval, lanes span) {
+		b.ifElse(s.streams(b, p, lanes), func() {
 			b.eachAny(strip, func(i Value) {
 				p := s.step(b, p, s.vector, i)
-				b.stream(s.advance(b, p, nil, width)[0], p[s.firstOutput()])
+				b.stream(s.advance(b, p, nil, lanes)[0], p[s.firstOutput()])
 			})
 			b.endStream()
 		}, func() {
-			b.eachAny(strip, func(i Value) { s.inOrder(b, s.step(b, p, s.vector, i), width) })
+			b.eachAny(strip, func(i Value) { s.inOrder(b, s.step(b, p, s.vector, i), lanes) })
 		})
 	})
 }
@@ -75,10 +75,10 @@ func (s sweep) cloned() sweep {
 
 // streams is true if the row at p is best written past the caches: it is part of an output that is too large for them,
 // that is not read, and whose pages the system has not just cleared.
-func (s sweep) streams(b *Builder, p point, width int) Value {
+func (s sweep) streams(b *Builder, p point, lanes span) Value {
 	out := s.Operands[s.firstOutput()]
 	if len(s.Results) > 1 || Reads(s.Results, s.firstOutput()) || len(s.loops(s.reduces)) > 0 || s.strided() ||
-		out.Untouched || !out.Strides[s.vector].is(1) || out.Elem == i1 || width*out.Elem.Size() < streamAlignment {
+		out.Untouched || !out.Strides[s.vector].is(1) || out.Elem == i1 || !lanes.isWhole() || lanes.lanes*out.Elem.Size() < streamAlignment {
 		return truth(false)
 	}
 	large := b.less(count(streamBytes/out.Elem.Size()), b.product(s.Extents))

@@ -91,7 +91,7 @@ func (g *blocking) chooseBlocks(b *Builder) {
 	size, width := int64(g.elem.Size()), count(g.width)
 	near := b.less(b.Mul(g.sizeK, g.sizeN), Int(nearBytes/size+1))
 	asIfPacked := b.both(b.equal(g.bk.stride(), g.sizeN), b.less(g.sizeN, count(g.width+1)))
-	g.direct = b.both(b.both(truth(g.b.cast == nil && g.bk.linear()), g.bn.contiguous(b)),
+	g.direct = b.both(b.both(truth(g.b.widening == nil && g.bk.linear()), g.bn.contiguous(b)),
 		b.either(b.either(near, asIfPacked), b.less(g.sizeM, count(2*g.rows+1))))
 	g.packsA = g.ak.linear() && g.am.linear() && g.am.stride().is(1) && !near.is(1) && g.guess(g.n) > g.width
 
@@ -181,7 +181,7 @@ func (g blocking) writeRows(b *Builder, t tile, room scratch, rows, block interv
 		return
 	}
 	source, step := t.a, count(packedTiles*g.rows)
-	t.a.Elem, t.a.cast, t.a.along = g.elem, nil, func(k Value) Value { return b.Mul(k, Int(packedRows)) }
+	t.a.Elem, t.a.widening, t.a.along = g.elem, nil, func(k Value) Value { return b.Mul(k, Int(packedRows)) }
 	b.each(interval{rows.begin, rows.end, step}, func(first Value) {
 		group := interval{first, b.min(b.Add(first, step), rows.end), rows.step}
 		source.pack(b, room.packedA, g.am, g.ak, group, packedRows)

@@ -17,29 +17,44 @@ type contraction struct {
 	rows, width int
 }
 
-// factor is an operand and the op, if any, that widens it.
+// factor is a buffer, and what is done to its elements before they are multiplied.
 type factor struct {
 	Operand
 	index int
-	cast  *Expr
+	// widening, if not nil, converts an element and may take a zero point from it. Those are among operands.
+	widening *Expr
+	operands []Operand
 }
 
 func asFactor(n *Nest, e *Expr) (f factor, ok bool) {
-	if slices.Contains([]string{"arith.extf", "arith.extsi", "arith.extui", "arith.sitofp", "arith.uitofp"}, e.Op) {
-		f.cast, e = e, e.Args[0]
-	}
 	if e.Op != Read {
-		return f, false
+		f.widening, f.operands = e, n.Operands
 	}
-	f.Operand, f.index = n.Operands[e.Operand], e.Operand
-	return f, f.Kind == Buffer && f.Elem != i1 && f.Elem != Index
+	buffers, ok := 0, true
+	Walk([]*Expr{e}, func(e *Expr) {
+		switch e.Op {
+		case Constant, "arith.extf", "arith.extsi", "arith.extui", "arith.sitofp", "arith.uitofp", "arith.subi":
+		case Read:
+			if o := n.Operands[e.Operand]; o.Kind != Uniform {
+				f.Operand, f.index, buffers = o, e.Operand, buffers+1
+			}
+		default:
+			ok = false
+		}
+	})
+	return f, ok && buffers == 1 && f.Kind == Buffer && f.Elem != i1 && f.Elem != Index
 }
 
 func (f factor) widen(b *Builder, v Value) Value {
-	if f.cast == nil {
+	if f.widening == nil {
 		return v
 	}
-	return b.apply(f.cast, v)
+	return b.evaluate([]*Expr{f.widening}, v.lanes, func(operand int) Value {
+		if operand == f.index {
+			return v
+		}
+		return b.splat(f.operands[operand].Base, v.lanes)
+	})[0]
 }
 
 func asContraction(n *Nest, t Target) (c contraction, ok bool) {

@@ -119,6 +119,10 @@ func (b *Builder) apply(e *Expr, args ...Value) Value {
 		}
 		return b.convert("llvm.zext", args[0], to)
 	}
+	if e.Op == "arith.cmpf" && args[0].elem == "bf16" {
+		// For AVX-512, LLVM 22 fails to select a comparison of bf16 vectors whose result is widened.
+		args = []Value{b.convert("arith.extf", args[0], f32), b.convert("arith.extf", args[1], f32)}
+	}
 	names, types := b.list(args)
 	return b.op(to, lanes, `"%s"(%s) %s : (%s) -> %s`, e.Op, names, e.Text, types, to.of(lanes))
 }

@@ -29,15 +29,19 @@ func (b *Builder) store(v, to Value) {
 	b.Do("llvm.store %s, %s {alignment = %d : i64} : %s, !llvm.ptr", v, to, v.elem.Size(), v.typ())
 }
 
-// loadStrided reads lanes elements that lie stride apart, and no byte beyond the last.
-func (b *Builder) loadStrided(from Value, elem Type, lanes int, stride Value) Value {
+// loadStrided reads elements that lie stride apart, and no byte beyond the last. The span must be whole unless the stride
+// is 0, 1 or 2.
+func (b *Builder) loadStrided(from Value, elem Type, s span, stride Value) Value {
+	lanes := s.lanes
 	switch {
 	case lanes <= 1 || stride.is(1):
-		return b.load(from, elem, lanes)
+		return b.loadSpan(from, elem, s)
 	case stride.is(0):
 		return b.splat(b.load(from, elem, 0), lanes)
 	case stride.is(2):
-		low, high := b.load(from, elem, lanes), b.load(b.at(from, elem, count(lanes-1)), elem, lanes)
+		reach := b.sub(b.Add(s.active, s.active), Int(1))
+		low := b.loadSpan(from, elem, span{lanes, b.min(reach, count(lanes))})
+		high := b.loadSpan(b.at(from, elem, count(lanes-1)), elem, span{lanes, b.sub(reach, count(lanes-1))})
 		return b.shuffle(low, high, lanes, func(i int) int { return 2*i + 2*i/lanes })
 	}
 	v := b.poison(elem.computed(), lanes)
@@ -47,9 +51,10 @@ func (b *Builder) loadStrided(from Value, elem Type, lanes int, stride Value) Va
 	return v
 }
 
-func (b *Builder) storeStrided(v, to, stride Value) {
+// storeStrided needs a whole span unless the stride is 1.
+func (b *Builder) storeStrided(v, to Value, s span, stride Value) {
 	if v.lanes <= 1 || stride.is(1) {
-		b.store(v, to)
+		b.storeSpan(v, to, s)
 		return
 	}
 	for i := range v.lanes {

@@ -141,7 +141,7 @@ func (n *Nest) independent(b *Builder, x, y int) Value {
 	pLow, pHigh := n.bounds(b, p)
 	qLow, qHigh := n.bounds(b, q)
 	apart := b.either(b.less(pHigh, qLow), b.less(qHigh, pLow))
-	if p.Elem != q.Elem || x >= n.firstOutput() || len(n.loops(n.reduces)) > 0 {
+	if p.Elem != q.Elem || x >= n.firstOutput() || len(n.loops(n.reduces)) > 0 || n.Start != nil {
 		return apart
 	}
 	inPlace := b.equal(b.convert("llvm.ptrtoint", p.Base, i64), b.convert("llvm.ptrtoint", q.Base, i64))
@@ -206,14 +206,14 @@ func (b *Builder) digits(index Value, extents []Value) []Value {
 }
 
 // read gives the values of an operand at p and the following points along a loop, or the scalar at p for 0 lanes.
-func (n *Nest) read(b *Builder, p point, operand, loop, lanes int) Value {
-	o, stride := n.Operands[operand], Int(0)
+func (n *Nest) read(b *Builder, p point, operand, loop int, s span) Value {
+	o, stride, lanes := n.Operands[operand], Int(0), s.lanes
 	if lanes > 0 {
 		stride = o.Strides[loop]
 	}
 	switch {
 	case o.Kind == Buffer:
-		return b.loadStrided(p[operand], o.Elem, lanes, stride)
+		return b.loadStrided(p[operand], o.Elem, s, stride)
 	case o.Kind == Uniform || stride.is(0):
 		return b.splat(p[operand], lanes)
 	}
@@ -271,7 +271,7 @@ func (n *Nest) writePlain(b *Builder) {
 		return
 	}
 	n.visit(b, n.loops(func(int) bool { return true }), n.origin(), nil, func(p point, _ []Value) []Value {
-		for i, result := range b.evaluate(n.Results, 0, func(operand int) Value { return n.read(b, p, operand, 0, 0) }) {
+		for i, result := range b.evaluate(n.Results, 0, func(operand int) Value { return n.read(b, p, operand, 0, whole(0)) }) {
 			b.store(result, p[first+i])
 		}
 		return nil

@@ -17,8 +17,8 @@ type packer struct {
 // pack copies columns of the axis across, in the way that suits the slab's layout. The axis down is k's.
 func (s slab) pack(b *Builder, to Value, across, down axis, columns interval, pitch int) {
 	p := packer{slab: s, to: to, elem: s.Elem, across: across, columns: columns, pitch: pitch}
-	if s.cast != nil {
-		p.elem = s.cast.Type
+	if s.widening != nil {
+		p.elem = s.widening.Type
 	}
 	stride := across.stride()
 	switch {

@@ -1,6 +1,10 @@
 package kernel
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+	"strings"
+)
 
 // sweep is the kernel for any nest: elementwise ops, transposes, reductions, pooling and depthwise convolutions. One
 // loop runs in vector lanes. If that loop reduces, each lane gathers a part of one result. Otherwise each lane is a
@@ -11,6 +15,8 @@ type sweep struct {
 	// widths are the vector lengths that cover that loop, each taking what the one before left. There are none if
 	// no loop may run in lanes.
 	widths []int
+	// masked says that the last width is one vector, of which only some lanes are active.
+	masked bool
 	// reduction is set if the nest has one result, of that form.
 	reduction *reduction
 	// cycles is the time of one vector.
@@ -50,6 +56,9 @@ func planSweep(n *Nest, t Target) sweep {
 	slices.Reverse(candidates)
 	s.vector = slices.MinFunc(candidates, func(x, y int) int { return s.cost(x, lanes) - s.cost(y, lanes) })
 	s.widths = s.cover(lanes)
+	if left := uint(s.Extents[s.vector].or(-1)) % uint(lanes); bits.OnesCount(left) > 1 && s.canMask(t) {
+		s.masked, s.widths = true, append(slices.DeleteFunc(s.widths, func(width int) bool { return width < lanes }), 1<<bits.Len(left))
+	}
 	return s
 }
 
@@ -88,7 +97,22 @@ func (s sweep) strided() bool {
 	})
 }
 
-// cover chooses the widths. All are powers of two, which LLVM keeps in registers, and none needs a mask.
+// canMask reports whether idle lanes, which hold zeros, are cheap and harmless.
+func (s sweep) canMask(t Target) bool {
+	ok := t.masks && !s.reduces(s.vector) && !s.strided()
+	// Loading a row of results waits for the masked store of the row before. That beats only a tail of scalars.
+	ok = ok && (s.Start != nil || !Reads(s.Results, s.firstOutput()) || !s.Extents[s.vector].known())
+	for i, o := range s.Operands {
+		ok = ok && (o.Kind != Buffer || o.Elem.Size() >= 4) && (i < s.firstOutput() || o.Strides[s.vector].is(1))
+	}
+	Walk(s.Results, func(e *Expr) {
+		divides := strings.Contains(e.Op, "div") || strings.Contains(e.Op, "rem") || e.Op == "math.ipowi"
+		ok = ok && (e.Type.isFloat() || !divides)
+	})
+	return ok
+}
+
+// cover chooses widths that need no mask. All are powers of two, which LLVM keeps in registers.
 func (s sweep) cover(lanes int) (widths []int) {
 	if s.strided() {
 		lanes = min(lanes, 16)
@@ -119,13 +143,15 @@ func (s sweep) cover(lanes int) (widths []int) {
 }
 
 // strips cuts [begin, end) of the vector loop into an interval for each width.
-func (s sweep) strips(b *Builder, begin, end Value, body func(strip interval, width int)) {
+func (s sweep) strips(b *Builder, begin, end Value, body func(strip interval, lanes span)) {
 	for i, width := range s.widths {
-		step, stop := count(width), end
+		step, stop, lanes := count(width), end, whole(width)
 		if i < len(s.widths)-1 {
 			stop = b.Add(begin, b.roundDown(b.sub(end, begin), step))
+		} else if s.masked {
+			lanes.active = b.sub(end, begin)
 		}
-		body(interval{begin, stop, step}, width)
+		body(interval{begin, stop, step}, lanes)
 		begin = stop
 	}
 }
@@ -150,7 +176,7 @@ func (s sweep) write(b *Builder) {
 	extent := s.Extents[s.vector]
 	switch {
 	case len(s.widths) == 0:
-		s.inOrder(b, s.origin(), 0)
+		s.inOrder(b, s.origin(), whole(0))
 	case !s.reduces(s.vector):
 		s.writeAcross(b, outer)
 	case len(outer) == 0 && extent.or(1<<30) > 4*taskVectors*int64(s.widths[0]):
@@ -158,7 +184,7 @@ func (s sweep) write(b *Builder) {
 	default:
 		b.parallel(b.product(s.extents(outer)), s.time(b, extent), func(b *Builder, task Value) {
 			p := s.locate(b, outer, task)
-			s.finish(b, p, s.gather(b, p, Int(0), extent, s.start(b, p, 0)))
+			s.finish(b, p, s.gather(b, p, Int(0), extent, s.start(b, p, whole(0))), whole(0))
 		})
 	}
 }
@@ -166,7 +192,7 @@ func (s sweep) write(b *Builder) {
 // writeTotal writes the reduction of everything to one scalar.
 func (s sweep) writeTotal(b *Builder) {
 	r, p, extent := *s.reduction, s.origin(), s.Extents[s.vector]
-	elem, old := r.combine.Type.computed(), s.start(b, p, 0)
+	elem, old := r.combine.Type.computed(), s.start(b, p, whole(0))
 	piece := b.roundUp(b.ceilDiv(extent, Int(maxPartials)), count(taskVectors*s.widths[0]))
 	pieces, partials := b.ceilDiv(extent, piece), b.stack(elem, maxPartials)
 	b.parallel(pieces, s.time(b, piece), func(b *Builder, task Value) {
@@ -176,7 +202,7 @@ func (s sweep) writeTotal(b *Builder) {
 	})
 	s.finish(b, p, b.fold(upTo(pieces), old, func(i Value, total []Value) []Value {
 		return []Value{b.apply(r.combine, total[0], b.load(b.at(partials, elem, i), elem, 0))}
-	}))
+	}), whole(0))
 }
 
 // neutral is a value that can join a reduction which includes old without changing it.
@@ -189,44 +215,44 @@ func (s sweep) neutral(b *Builder, old Value, lanes int) Value {
 
 // gather adds to the scalar results the terms at [begin, end) of the vector loop.
 func (s sweep) gather(b *Builder, p point, begin, end Value, results []Value) []Value {
-	s.strips(b, begin, end, func(strip interval, width int) {
+	s.strips(b, begin, end, func(strip interval, lanes span) {
 		before := results[0]
 		results = b.pick(b.less(strip.begin, strip.end), func() []Value {
-			lanes := s.visit(b, s.inner(), p, []Value{s.neutral(b, before, width)}, func(p point, state []Value) []Value {
+			parts := s.visit(b, s.inner(), p, []Value{s.neutral(b, before, lanes.lanes)}, func(p point, state []Value) []Value {
 				return b.fold(strip, state, func(i Value, state []Value) []Value {
-					return s.advance(b, s.step(b, p, s.vector, i), state, width)
+					return s.advance(b, s.step(b, p, s.vector, i), state, lanes)
 				})
 			})
-			return []Value{b.apply(s.reduction.combine, before, b.collapse(*s.reduction, lanes[0]))}
+			return []Value{b.apply(s.reduction.combine, before, b.collapse(*s.reduction, parts[0]))}
 		}, func() []Value { return []Value{before} })
 	})
 	return results
 }
 
 // inOrder does all the reducing loops in the source's order, for the results at p and in the lanes after it.
-func (s sweep) inOrder(b *Builder, p point, lanes int) {
+func (s sweep) inOrder(b *Builder, p point, lanes span) {
 	s.finish(b, p, s.visit(b, s.loops(s.reduces), p, s.start(b, p, lanes), func(p point, state []Value) []Value {
 		return s.advance(b, p, state, lanes)
-	}))
+	}), lanes)
 }
 
 // start gives the values from which the outputs at p begin.
-func (s sweep) start(b *Builder, p point, lanes int) []Value {
+func (s sweep) start(b *Builder, p point, lanes span) []Value {
 	state := make([]Value, len(s.Results))
 	for i := range state {
 		output := s.firstOutput() + i
-		state[i] = b.pick(b.both(truth(s.Start != nil), s.fresh), func() []Value { return []Value{b.splat(*s.Start, lanes)} }, func() []Value {
+		state[i] = b.pick(b.both(truth(s.Start != nil), s.fresh), func() []Value { return []Value{b.splat(*s.Start, lanes.lanes)} }, func() []Value {
 			if Reads(s.Results, output) {
 				return []Value{s.read(b, p, output, s.vector, lanes)}
 			}
-			return []Value{b.poison(s.Operands[output].Elem.computed(), lanes)}
+			return []Value{b.poison(s.Operands[output].Elem.computed(), lanes.lanes)}
 		})[0]
 	}
 	return state
 }
 
 // advance evaluates the nest at p, with state for the outputs.
-func (s sweep) advance(b *Builder, p point, state []Value, lanes int) []Value {
+func (s sweep) advance(b *Builder, p point, state []Value, lanes span) []Value {
 	read := func(operand int) Value {
 		if operand >= s.firstOutput() {
 			return state[operand-s.firstOutput()]
@@ -236,12 +262,12 @@ func (s sweep) advance(b *Builder, p point, state []Value, lanes int) []Value {
 	if s.reduction != nil && len(s.loops(s.reduces)) > 0 {
 		return []Value{b.accumulate(*s.reduction, state[0], read)}
 	}
-	return b.evaluate(s.Results, lanes, read)
+	return b.evaluate(s.Results, lanes.lanes, read)
 }
 
-func (s sweep) finish(b *Builder, p point, state []Value) {
+func (s sweep) finish(b *Builder, p point, state []Value, lanes span) {
 	for i, v := range state {
 		output := s.firstOutput() + i
-		b.storeStrided(v, p[output], s.Operands[output].Strides[s.vector])
+		b.storeStrided(v, p[output], lanes, s.Operands[output].Strides[s.vector])
 	}
 }

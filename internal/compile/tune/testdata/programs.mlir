@@ -142,6 +142,41 @@ func.func @reversed(%a: !m) -> !m {
   return %r : !m
 }
 
+// Fused, the first column would read %a at i alone, which is only for a tensor as long as the loop.
+// CHECK-LABEL: func @column_of_windows
+// CHECK-COUNT-2: llvm.call @mlirjit.tuned
+func.func @column_of_windows(%a: tensor<2003xf32>) -> tensor<2000xf32> {
+  %room = tensor.empty() : tensor<2000x4xf32>
+  %windows = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i + j)>, #same], iterator_types = ["parallel", "parallel"]}
+      ins(%a : tensor<2003xf32>) outs(%room : tensor<2000x4xf32>) {
+  ^body(%x: f32, %unused: f32):
+    linalg.yield %x : f32
+  } -> tensor<2000x4xf32>
+  %column = tensor.empty() : tensor<2000xf32>
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i, 0)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%windows : tensor<2000x4xf32>) outs(%column : tensor<2000xf32>) {
+  ^body(%x: f32, %unused: f32):
+    linalg.yield %x : f32
+  } -> tensor<2000xf32>
+  return %r : tensor<2000xf32>
+}
+
+// CHECK-LABEL: func @mask_of_bf16
+// CHECK: llvm.call @mlirjit.tuned
+func.func @mask_of_bf16(%a: !m) -> !m {
+  %r = linalg.map ins(%a : !m) outs(%a : !m) (%x: f32, %unused: f32) {
+    %zero = arith.constant 0.0 : bf16
+    %narrow = arith.truncf %x : f32 to bf16
+    %less = arith.cmpf olt, %narrow, %zero : bf16
+    %mask = arith.extsi %less : i1 to i16
+    %bits = arith.bitcast %narrow : bf16 to i16
+    %kept = arith.andi %bits, %mask : i16
+    %y = arith.uitofp %kept : i16 to f32
+    linalg.yield %y : f32
+  }
+  return %r : !m
+}
+
 // CHECK-LABEL: func @functions
 // CHECK: llvm.call @mlirjit.tuned
 func.func @functions(%a: !m) -> (!m, !m, !m) {
