@@ -19,12 +19,21 @@ type caller struct {
 }
 
 func newCaller(function *call.Function, t funcType) *caller {
-	places := make([]unsafe.Pointer, len(t.params)+len(t.results))
+	places := call.Unshared[unsafe.Pointer](len(t.params) + len(t.results))
 	c := &caller{
 		frame: function.NewFrame(places), places: places,
 		args: make([]reflect.Value, len(t.params)), results: t.results, noError: reflect.Zero(reflect.TypeFor[error]()),
 	}
-	newVariables(t.params, c.args, places)
+	const wordsEach = 2
+	scalars := call.Unshared[uint64](wordsEach * len(t.params))
+	for i, param := range t.params {
+		if scalarOf(param).Bits == 0 {
+			places[i] = reflect.New(param).UnsafePointer()
+		} else {
+			places[i] = unsafe.Pointer(&scalars[wordsEach*i])
+		}
+		c.args[i] = reflect.NewAt(param, places[i]).Elem()
+	}
 	return c
 }
 

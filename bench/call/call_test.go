@@ -117,7 +117,8 @@ func BenchmarkCores(b *testing.B) {
 				return nanoseconds(1, func() {
 					var group sync.WaitGroup
 					for range cores {
-						group.Go(func() { nanoseconds(b.N, newStep(mod)) })
+						step := newStep(mod)
+						group.Go(func() { nanoseconds(b.N, step) })
 					}
 					group.Wait()
 				}) / float64(cores)

@@ -68,7 +68,14 @@ type buffer struct {
 
 // NewFrame returns a Frame that reads the arguments from, and writes the results to, whatever places holds at the time.
 func (f *Function) NewFrame(places []unsafe.Pointer) *Frame {
-	return &Frame{Function: f, places: places, words: make([]uint64, f.words), buffers: make([]buffer, len(f.slots))}
+	return &Frame{Function: f, places: places, words: Unshared[uint64](f.words), buffers: make([]buffer, len(f.slots))}
+}
+
+// Unshared makes a slice that fills cache lines of its own, so that calls on other cores do not contend for it.
+func Unshared[T any](length int) []T {
+	const linePair = 128
+	perPair := linePair / int(unsafe.Sizeof(*new(T)))
+	return make([]T, length, (length/perPair+1)*perPair)
 }
 
 // Do calls the function. A buffer result is copied into the Array at its place if that is dense and has its shape, and
