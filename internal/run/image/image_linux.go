@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -45,7 +47,7 @@ func Map(program *artifact.Program, fromFile bool) (*Image, error) {
 		return nil, err
 	}
 	image := &Image{Size: layout.size}
-	if fromFile && image.mapFile(program) {
+	if fromFile && descriptors() != "" && image.mapFile(program) {
 		return image, nil
 	}
 	if loaderImages.Load() >= crowded {
@@ -72,7 +74,7 @@ func (i *Image) mapFile(program *artifact.Program) bool {
 	}
 	if id, ok := holds(descriptor, program.Bytes); ok {
 		if _, taken := mappedFiles.LoadOrStore(id, nil); !taken {
-			if i.open(descriptor) == nil {
+			if i.open(descriptor, descriptors()+strconv.Itoa(descriptor)) == nil {
 				i.file = id
 				return true
 			}
@@ -95,9 +97,12 @@ func holds(descriptor int, program []byte) (fileID, bool) {
 }
 
 func (i *Image) mapCopy(program []byte) error {
-	descriptor, err := unix.MemfdCreate("mlirjit", unix.MFD_CLOEXEC)
+	descriptor, name, err := createCopy()
 	if err != nil {
 		return err
+	}
+	if descriptors() == "" {
+		defer func() { _ = unix.Unlink(name) }()
 	}
 	for len(program) > 0 && err == nil {
 		var written int
@@ -105,7 +110,7 @@ func (i *Image) mapCopy(program []byte) error {
 		program = program[max(written, 0):]
 	}
 	if err == nil {
-		err = i.open(descriptor)
+		err = i.open(descriptor, name)
 	}
 	if err != nil {
 		_ = unix.Close(descriptor)
@@ -113,11 +118,31 @@ func (i *Image) mapCopy(program []byte) error {
 	return err
 }
 
-// A debugger reads the name from its own process, so it cannot be under /proc/self.
-var descriptors = sync.OnceValue(func() string { return "/proc/" + strconv.Itoa(os.Getpid()) + "/fd/" })
+// createCopy makes a file in memory. The loader takes only names, so where /proc is not mounted it is a temporary file.
+func createCopy() (descriptor int, name string, err error) {
+	if descriptors() != "" {
+		descriptor, err = unix.MemfdCreate("mlirjit", unix.MFD_CLOEXEC)
+		return descriptor, descriptors() + strconv.Itoa(descriptor), err
+	}
+	name = filepath.Join(os.TempDir(), "mlirjit-"+strconv.FormatUint(rand.Uint64(), 36))
+	if descriptor, err = unix.Open(name, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600); err != nil {
+		err = fmt.Errorf("/proc is not mounted, and %s cannot be created: %w", name, err)
+	}
+	return descriptor, name, err
+}
 
-func (i *Image) open(descriptor int) error {
-	handle, err := dl.Open(nil, descriptors()+strconv.Itoa(descriptor), dl.Lazy)
+// descriptors is the folder that names this process's descriptors, or empty. A debugger reads the name from its own
+// process, so it cannot be under /proc/self, and in a PID namespace /proc may know the process by another number.
+var descriptors = sync.OnceValue(func() string {
+	process, err := os.Readlink("/proc/self")
+	if err != nil {
+		return ""
+	}
+	return "/proc/" + process + "/fd/"
+})
+
+func (i *Image) open(descriptor int, name string) error {
+	handle, err := dl.Open(nil, name, dl.Lazy)
 	if err != nil {
 		return err
 	}

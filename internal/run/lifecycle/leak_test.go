@@ -232,3 +232,27 @@ func TestLargeBlocksAreUsedAgainAndThenFreed(t *testing.T) {
 	f.close(m)
 	f.wantResult(probe, 0, "mapped")
 }
+
+func TestLoadsWhereProcIsMissingOrAnothers(t *testing.T) {
+	f := newFixture(t)
+	if err := os.WriteFile(f.path("program"), f.program(`void run(void) { say("ran"); }`).Bytes, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	isolated := func(script string) *exec.Cmd {
+		return exec.Command("unshare", "--map-root-user", "--mount", "--pid", "--fork", "sh", "-c", script, "sh", f.path("program"))
+	}
+	if output, err := isolated("mount -t tmpfs none /proc").CombinedOutput(); err != nil {
+		t.Skipf("namespaces are not allowed here: %s", output)
+	}
+	scratch := t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	for _, prepare := range []string{"true", "mount -t tmpfs none /proc"} {
+		if output, err := isolated(prepare + ` && mlirjit run "$1" -e run`).CombinedOutput(); err != nil {
+			t.Errorf("after %s: %v\n%s", prepare, err, output)
+		}
+		f.wantSaid("ran")
+	}
+	if left, _ := os.ReadDir(scratch); len(left) > 0 {
+		t.Errorf("%v was left behind", left)
+	}
+}
