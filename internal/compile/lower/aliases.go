@@ -45,9 +45,13 @@ type aliases struct {
 	users  []mlir.Op
 	// returned lists the function's results that it may be.
 	returned []int
-	// taken is set if the program may free or keep the buffer, so that we must not.
-	taken bool
+	// frees are the program's own, and kept is set if it may hold on to the buffer or free it out of sight.
+	frees []mlir.Op
+	kept  bool
 }
+
+// taken reports whether the buffer is the program's to free, so that we must not.
+func (a aliases) taken() bool { return a.kept || a.frees != nil }
 
 // follow finds the aliases of a buffer.
 func (o *ownership) follow(buffer mlir.Value) aliases {
@@ -68,15 +72,17 @@ func (o *ownership) follow(buffer mlir.Value) aliases {
 			switch {
 			case op.Is("func.return"):
 				a.returned = append(a.returned, use.Index)
+			case op.Is("memref.dealloc"):
+				a.frees = append(a.frees, op)
 			case op.Is("memref.store") && use.Index == 0,
-				op.Is("memref.dealloc", "memref.realloc", "bufferization.dealloc", "gpu.dealloc", "scf.reduce",
+				op.Is("memref.realloc", "bufferization.dealloc", "gpu.dealloc", "scf.reduce",
 					"memref.extract_aligned_pointer_as_index", "ptr.to_ptr", "builtin.unrealized_conversion_cast",
 					"async.call", "async.yield", "async.return", "async.runtime.store"):
-				a.taken = true
+				a.kept = true
 			case op.Is("bufferization.clone"):
 			case o.callee(op) != nil:
 				callee := o.callee(op)
-				a.taken = a.taken || callee.takes[use.Index]
+				a.kept = a.kept || callee.takes[use.Index]
 				for j, result := range callee.results {
 					if slices.Contains(result.params, use.Index) {
 						add(op.Result(j))
@@ -163,7 +169,7 @@ func (o *ownership) update(f mlir.Op) (changed bool) {
 			continue
 		}
 		a := o.follow(param)
-		set(&s.takes[i], a.taken)
+		set(&s.takes[i], a.taken())
 		for _, j := range a.returned {
 			if !slices.Contains(s.results[j].params, i) {
 				s.results[j].params, changed = append(s.results[j].params, i), true
@@ -177,7 +183,7 @@ func (o *ownership) update(f mlir.Op) (changed bool) {
 		for _, j := range returned {
 			result := &s.results[j]
 			set(&result.global, b.global)
-			set(&result.program, b.program || b.temporaries > 0 && a.taken)
+			set(&result.program, b.program || b.temporaries > 0 && a.taken())
 			set(&result.shared, b.shared || b.temporaries > 0 && len(returned) > 1)
 			temporaries[j] += min(b.temporaries, 1)
 		}

@@ -13,6 +13,15 @@ func hasTensors(u *stage.Unit) bool {
 	return u.Has("ml_program.global") || u.HasType(mlir.Type.IsTensor)
 }
 
+// anyOp reports whether an op of that name is wanted. It walks only a module that has one.
+func anyOp(u *stage.Unit, name string, wanted func(mlir.Op) bool) bool {
+	return u.Has(name) && slices.ContainsFunc(u.Module.Named(name), wanted)
+}
+
+func hasTensorsAndBranches(u *stage.Unit) bool {
+	return u.Has("cf.br", "cf.cond_br", "cf.switch") && hasTensors(u)
+}
+
 func hasSparse(u *stage.Unit) bool { return u.Has("sparse_tensor") || u.HasType(isSparse) }
 
 func isSparse(t mlir.Type) bool {
@@ -39,22 +48,22 @@ func hasUnstridedLayout(u *stage.Unit) bool {
 func hasUnreachableBlock(u *stage.Unit) bool {
 	for _, function := range u.Module.Named("func.func", "llvm.func") {
 		blocks := function.Regions()[0].Blocks()
-		if len(blocks) < 2 {
-			continue
-		}
-		reached, seen := blocks[:1:1], map[mlir.Block]bool{blocks[0]: true}
-		for i := 0; i < len(reached); i++ {
-			for _, next := range reached[i].Terminator().Successors() {
-				if !seen[next] {
-					reached, seen[next] = append(reached, next), true
-				}
-			}
-		}
-		if len(reached) < len(blocks) {
+		if len(blocks) > 1 && len(reachable(blocks[:1])) < len(blocks) {
 			return true
 		}
 	}
 	return false
+}
+
+// reachable returns some blocks and all that they branch to.
+func reachable(blocks []mlir.Block) map[mlir.Block]bool {
+	seen := map[mlir.Block]bool{}
+	for pending := slices.Clone(blocks); len(pending) > 0; pending = pending[1:] {
+		if block := pending[0]; !seen[block] {
+			seen[block], pending = true, append(pending, block.Terminator().Successors()...)
+		}
+	}
+	return seen
 }
 
 func declaresRuntimeFunction(u *stage.Unit) bool {

@@ -14,6 +14,7 @@ import (
 var decompositions = map[string]func(mlir.Op){
 	"linalg.pack": decomposePack, "linalg.unpack": decomposeUnpack, "linalg.softmax": decomposeSoftmax,
 	"tensor.gather": decomposeGather, "tensor.scatter": decomposeScatter, "ub.poison": decomposePoison,
+	"tensor.bitcast": decomposeCast, "builtin.unrealized_conversion_cast": decomposeCast,
 }
 
 func needsDecomposing(u *stage.Unit) bool { return u.Has(slices.Collect(maps.Keys(decompositions))...) }
@@ -31,6 +32,38 @@ func decomposePoison(op mlir.Op) {
 		sizes := strings.Repeat(", %zero", strings.Count(t.String(), "?"))
 		op.Rewrite(fmt.Sprintf("%%zero = arith.constant 0 : index\n%%t = tensor.empty(%s) : %s\nreturn %%t : %[2]s", strings.TrimPrefix(sizes, ", "), t))
 	}
+}
+
+// decomposeCast casts a tensor element by element, when that keeps their bits: front ends change signedness so.
+func decomposeCast(op mlir.Op) {
+	if len(op.Operands()) != 1 || len(op.Results()) != 1 {
+		return
+	}
+	source := op.Operand(0)
+	from, to := source.Type(), op.Result(0).Type()
+	if !isDense(from) || !isDense(to) || len(from.Shape()) != len(to.Shape()) || from.Elem().Bits() != to.Elem().Bits() ||
+		isCast(op) && (!from.Elem().IsInteger() || !to.Elem().IsInteger()) {
+		return
+	}
+	inputs := []mlir.Value{source}
+	for dim, size := range to.Shape() {
+		if size == mlir.Dynamic {
+			inputs = append(inputs, sizeOf(op, source, dim))
+		}
+	}
+	signless := func(t mlir.Type) string {
+		if t.IsInteger() {
+			return fmt.Sprint("i", t.Bits())
+		}
+		return t.String()
+	}
+	empty := op.Splice(fmt.Sprintf("%%e = tensor.empty(%s) : %s\nreturn %%e : %[2]s", mlir.Names("%in", len(inputs)-1), to), inputs[1:]...)[0]
+	op.ReplaceWith(update(op, generic(to, resultOf(to), -1, []string{identityMap(to, -1), identityMap(to, -1)},
+		fmt.Sprintf("ins(%%in0 : %s)", from), "%in1 : "+to.String(), fmt.Sprintf(`^bb0(%%x: %s, %%old: %s):
+			%%plain = builtin.unrealized_conversion_cast %%x : %[1]s to %[3]s
+			%%bits = arith.bitcast %%plain : %[3]s to %[4]s
+			%%new = builtin.unrealized_conversion_cast %%bits : %[4]s to %[2]s
+			linalg.yield %%new : %[2]s`, from.Elem(), to.Elem(), signless(from.Elem()), signless(to.Elem()))), []mlir.Value{source, empty}))
 }
 
 // packing is what pack and unpack share. MLIR's own decompositions refuse tiles of dynamic size.

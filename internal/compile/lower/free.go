@@ -19,8 +19,11 @@ func claimBuffers(u *stage.Unit) error {
 	for _, op := range u.Module.Named("memref.alloc") {
 		op.Mark(programsBuffer)
 	}
+	markReaders(u)
+	snapshotBuffers(u)
+	densifyPads(u)
 	freeSparseTensors(u)
-	// Then a tensor may be the program's own buffer, which only its frees account for.
+	// Then a tensor may be the program's own buffer, and only dropFrees can tell.
 	if u.Has("bufferization.to_tensor") {
 		return nil
 	}
@@ -42,8 +45,12 @@ func claimBuffers(u *stage.Unit) error {
 // freeBuffers runs after bufferization, and frees each temporary once.
 func freeBuffers(u *stage.Unit) error {
 	functions := slices.DeleteFunc(onHost(u.Module.Named(functionOps...)), func(f mlir.Op) bool { return f.Body().IsNull() })
+	plain := slices.DeleteFunc(slices.Clone(functions), func(f mlir.Op) bool { return !f.Is("func.func") })
 	o := newOwnership(u)
-	o.summarize(slices.DeleteFunc(slices.Clone(functions), func(f mlir.Op) bool { return !f.Is("func.func") }))
+	o.summarize(plain)
+	if u.Has("memref.dealloc") && o.dropFrees(plain) {
+		o.summarize(plain)
+	}
 
 	// Everything is decided before anything is changed, since a free looks like the program's own.
 	var frees []func()
@@ -51,7 +58,7 @@ func freeBuffers(u *stage.Unit) error {
 		var tracked []buffer
 		for _, b := range o.buffers(f) {
 			a := o.follow(b.value)
-			if !b.ours() || a.taken || b.alwaysOurs() && o.isAlwaysReturned(f, b, a) {
+			if !b.ours() || a.taken() || b.alwaysOurs() && o.isAlwaysReturned(f, b, a) {
 				continue
 			}
 			waits, finished := backgroundUses(b.value, a.users)
@@ -74,6 +81,32 @@ func freeBuffers(u *stage.Unit) error {
 		op.RemoveAttr(programsBuffer)
 	}
 	return nil
+}
+
+// dropFrees erases the program's frees that can only reach our temporaries and constants, and reports whether it found any.
+func (o *ownership) dropFrees(functions []mlir.Op) (dropped bool) {
+	needed := map[mlir.Op]bool{}
+	for _, f := range functions {
+		buffers := o.buffers(f)
+		for _, param := range f.Body().Args() {
+			if param.Type().IsMemRef() {
+				buffers = append(buffers, buffer{param, origins{program: true}})
+			}
+		}
+		for _, b := range buffers {
+			a := o.follow(b.value)
+			for _, free := range a.frees {
+				needed[free] = needed[free] || b.program || a.kept
+			}
+		}
+	}
+	for free, isNeeded := range needed {
+		if !isNeeded {
+			free.Erase()
+			dropped = true
+		}
+	}
+	return dropped
 }
 
 // isAlwaysReturned reports whether f hands b to its caller on every path.
@@ -104,6 +137,9 @@ func lastUse(buffer mlir.Value, users []mlir.Op) mlir.Op {
 func backgroundUses(buffer mlir.Value, users []mlir.Op) (waits []mlir.Op, finished bool) {
 	for _, user := range users {
 		for op := user; !op.Contains(buffer.Def()) || op == buffer.Def(); op = op.Parent() {
+			if op.Is("omp.task") {
+				return nil, false
+			}
 			if !slices.ContainsFunc(op.Results(), isToken) {
 				continue
 			}

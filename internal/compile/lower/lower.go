@@ -60,6 +60,10 @@ func Unwrap(u *stage.Unit) {
 // CheckComplete reports the ops that lowering has left, each kind once.
 func CheckComplete(u *stage.Unit) error {
 	left := leftovers(u)
+	// These translate, but the host's back end gives up on them.
+	left = append(left, onHost(u.Module.Find(func(name string) bool {
+		return name == "llvm.intr.vscale" || strings.HasPrefix(name, "nvvm.") || strings.HasPrefix(name, "rocdl.")
+	}))...)
 	// A cast is only the trace of another op, if there is one.
 	if causes := slices.DeleteFunc(slices.Clone(left), isCast); len(causes) > 0 {
 		left = causes

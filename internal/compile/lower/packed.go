@@ -54,7 +54,7 @@ func widenAccesses(u *stage.Unit) error {
 		}
 		for _, result := range op.Results() {
 			t := result.Type()
-			retype(op, result, t.WithElem(wide), func(before mlir.Op) mlir.Value {
+			retype(result, t.WithElem(wide), func(before mlir.Op) mlir.Value {
 				return reinterpret(before, before.Convert("arith.trunci", result, t.WithElem(narrow)), t)
 			})
 		}

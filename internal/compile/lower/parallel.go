@@ -15,9 +15,9 @@ const (
 	maxPieces = 256
 	// minParallelCycles is the work below which waking a thread costs more than it saves.
 	minParallelCycles = 20_000
-	// Guesses at what cannot be counted.
-	unknownTrips      = 256
-	unknownCallCycles = 100_000
+	// Guesses at what cannot be counted. It may take seconds, so one turn of it is worth a thread.
+	unknownTrips  = 256
+	unknownCycles = 1_000_000
 )
 
 // parallelize cuts each outermost scf.parallel into pieces for the module's threads. Within a piece, and wherever it
@@ -33,9 +33,9 @@ func parallelize(u *stage.Unit) error {
 	}
 	for _, loop := range loops {
 		w := workEstimate{unit: u, calls: map[mlir.Op]float64{}}
-		turn, whole := w.inside(loop), w.of(loop)
-		_, counted := tripCount(loop)
-		if w.ordered || counted && whole < minParallelCycles {
+		turn := w.inside(loop)
+		trips, counted := tripCount(loop)
+		if w.ordered || counted && trips*turn < minParallelCycles {
 			continue
 		}
 		if starts, ok := partialStarts(loop, u.Options.StrictFP); ok {
@@ -69,13 +69,16 @@ func (w *workEstimate) of(op mlir.Op) float64 {
 	w.ordered = w.ordered || op.Is("vector.print") || op.Dialect() == "async" || isPrinter(name) || name == "puts"
 	switch {
 	case op.Is("scf.for", "scf.parallel", "scf.while"):
-		trips, _ := tripCount(op)
+		trips, counted := tripCount(op)
+		if !counted {
+			return max(trips*w.inside(op), unknownCycles)
+		}
 		return trips * w.inside(op)
 	case op.Is("func.call", "llvm.call", "func.call_indirect"):
 		callee := w.unit.Symbol(name)
 		if _, known := w.calls[callee]; !known {
 			// Set first, so that recursion ends.
-			if w.calls[callee] = unknownCallCycles; !callee.IsNull() && !callee.Body().IsNull() {
+			if w.calls[callee] = unknownCycles; !callee.IsNull() && !callee.Body().IsNull() {
 				w.calls[callee] = w.inside(callee)
 			}
 		}

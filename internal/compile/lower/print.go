@@ -18,7 +18,7 @@ func isOddPrint(op mlir.Op) bool {
 }
 
 func hasOddPrint(u *stage.Unit) bool {
-	return u.Has("vector.print") && slices.ContainsFunc(u.Module.Named("vector.print"), isOddPrint)
+	return anyOp(u, "vector.print", isOddPrint)
 }
 
 // lowerPrints rewrites the prints of scalars that MLIR cannot convert.

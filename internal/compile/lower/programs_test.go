@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -77,10 +78,12 @@ func TestPrograms(t *testing.T) {
 	}
 }
 
+var address = regexp.MustCompile(`0x[0-9a-f]+`)
+
 func checkPrints(t *testing.T, source, want string) {
 	pipeline, _ := command(t, source, "lower", "--emit", "pipeline")
 	for _, flags := range [][]string{{"-O0"}, {}, {"--pipeline", pipeline}} {
-		if got, status := command(t, source, append([]string{"run"}, flags...)...); got != want || status != 0 {
+		if got, status := command(t, source, append([]string{"run"}, flags...)...); address.ReplaceAllString(got, "ADDRESS") != want || status != 0 {
 			t.Fatalf("with %.20q: status %d and\n%s\nwant\n%s", flags, status, got, want)
 		}
 	}

@@ -15,6 +15,7 @@ func boundStack(u *stage.Unit) error {
 	for _, scope := range u.Module.Named("memref.alloca_scope") {
 		inlineScope(scope)
 	}
+	boundStackOfBranches(u)
 	restored := map[mlir.Block]bool{}
 	for _, op := range u.Module.All() {
 		if !takesStack(op) {
@@ -38,6 +39,35 @@ func boundStack(u *stage.Unit) error {
 		}
 	}
 	return nil
+}
+
+// boundStackOfBranches gives back, at the end of each block of a loop of branches, the stack that only the block uses.
+func boundStackOfBranches(u *stage.Unit) {
+	// A coroutine's stack does not last across its blocks.
+	for _, f := range slices.DeleteFunc(onHost(u.Module.Named("func.func")), func(f mlir.Op) bool { return f.HasAttr("passthrough") }) {
+		for i, block := range f.Regions()[0].Blocks() {
+			if i == 0 {
+				continue
+			}
+			var takers []mlir.Op
+			for _, op := range block.Ops() {
+				takers = append(takers, slices.DeleteFunc(op.All(), func(inner mlir.Op) bool { return !takesStack(inner) })...)
+			}
+			if len(takers) > 0 && !slices.ContainsFunc(takers, func(op mlir.Op) bool { return leavesBlock(u, op, block) }) &&
+				reachable(block.Terminator().Successors())[block] {
+				restoreStack(block.First(), block.Terminator())
+			}
+		}
+	}
+}
+
+func leavesBlock(u *stage.Unit, op mlir.Op, block mlir.Block) bool {
+	return slices.ContainsFunc(op.Results(), func(v mlir.Value) bool {
+		a := newOwnership(u).follow(v)
+		return !v.Type().IsMemRef() || a.kept || slices.ContainsFunc(a.users, func(user mlir.Op) bool {
+			return block.Holder(user).IsNull() || user == block.Terminator()
+		})
+	})
 }
 
 // takesStack reports whether op allocates on the stack, as the descriptor of every unranked memref does.

@@ -31,6 +31,10 @@ var toLinalg = []stage.Stage{{
 	Why:    "The source's own transform schedule takes the place of our tuning, and is no part of the program.",
 	Passes: "mlirjit-apply-schedule",
 }, {
+	Name: "memory spaces", When: hasMemorySpaces,
+	Why:    "A CPU has one kind of memory.",
+	Passes: "mlirjit-drop-memory-spaces",
+}, {
 	Name: "tosa variables", When: stage.Has("tosa.variable"),
 	Why:    "TOSA's variables are globals.",
 	Passes: "tosa-to-mlprogram",
@@ -42,13 +46,29 @@ var toLinalg = []stage.Stage{{
 }, {
 	Name: "shapes", When: stage.Has("shape"),
 	Why:    "Shape computations are arithmetic on small tensors, and their constraints are assertions.",
-	Passes: "shape-to-shape-lowering, convert-shape-constraints, canonicalize, convert-shape-to-std",
+	Passes: "func.func(shape-to-shape-lowering), convert-shape-constraints, canonicalize, convert-shape-to-std",
 }, {
 	Name: "quantisation", When: stage.Has("quant"),
 	Why:    "Quantised values are integers with a scale.",
 	Passes: "func.func(lower-quant-ops), strip-func-quant-types, canonicalize",
 }, {
-	Name: "structure branches", When: func(u *stage.Unit) bool { return hasTensors(u) && u.Has("cf.br", "cf.cond_br", "cf.switch") },
+	Name: "affine loops of tensors", When: func(u *stage.Unit) bool { return u.Has("affine.for", "affine.if", "affine.parallel") && hasTensors(u) },
+	Why:    "Bufferization knows scf's loops, but not affine's.",
+	Passes: "lower-affine",
+}, {
+	Name: "masks of tensors", When: func(u *stage.Unit) bool { return u.Has("vector.mask") && hasTensors(u) },
+	Why:    "A write inside a mask cannot be bufferized into a copy.",
+	Passes: "func.func(lower-vector-mask)",
+}, {
+	Name: "function values", When: hasTensorFunctionValues,
+	Why:    "Bufferization must know each function that a call may reach.",
+	Passes: "mlirjit-number-functions",
+}, {
+	Name: "dead blocks of tensors", When: func(u *stage.Unit) bool { return hasTensorsAndBranches(u) && hasUnreachableBlock(u) },
+	Why:    "The next stage refuses a block that nothing branches to.",
+	Passes: "canonicalize",
+}, {
+	Name: "structure branches", When: hasTensorsAndBranches,
 	Why:    "Temporary buffers are freed at the end of each turn of a loop, which needs loops to be visible.",
 	Passes: "lift-cf-to-scf",
 }, {
@@ -70,6 +90,10 @@ var toLinalg = []stage.Stage{{
 }}
 
 var toBuffers = []stage.Stage{{
+	Name: "shared tensors", When: sharesTensors,
+	Why:    "Threads must not update one tensor in place.",
+	Passes: "mlirjit-share-tensors",
+}, {
 	Name: "sparsify", When: hasSparse,
 	Why:    "Sparse kernels become loops over their storage, and bufferization must analyse sparse and dense tensors together.",
 	Passes: "mlirjit-claim-buffers, func.func(linalg-generalize-named-ops), mlirjit-sparsify, sparse-storage-specifier-to-llvm, mlirjit-free-buffers",
@@ -116,14 +140,18 @@ var toLoops = []stage.Stage{{
 	Name: "async", When: stage.Has("async"),
 	Why: "Tasks become coroutines over reference-counted tokens, in which a failed assertion is an error value.",
 	Passes: "mlirjit-prepare-tasks, async-func-to-async-runtime, async-to-async-runtime, " +
-		"async-runtime-ref-counting, async-runtime-ref-counting-opt, canonicalize, convert-async-to-llvm",
+		"async-runtime-ref-counting, canonicalize, convert-async-to-llvm",
 }, {
 	Name: "realloc", When: stage.Has("memref.realloc"),
 	Why:    "Growing a buffer is an allocation, a copy and a free.",
 	Passes: "expand-realloc",
 }, {
+	Name: "expand buffers", When: needsMemRefsExpanded,
+	Why:    "MLIR allocates no buffer with strides, and lacks some atomic updates.",
+	Passes: "mlirjit-expand-memrefs",
+}, {
 	Name: "expand vectors", When: needsVectorsExpanded,
-	Why:    "MLIR's conversion takes no scan, no load or store of several dimensions, and only contractions that add values of one type.",
+	Why:    "MLIR's conversion takes no scan, few accesses of several dimensions, and only contractions that add values of one type.",
 	Passes: "mlirjit-expand-vectors",
 }, {
 	Name: "vector reductions", When: stage.Has("vector.multi_reduction"),
@@ -131,8 +159,8 @@ var toLoops = []stage.Stage{{
 	Passes: "func.func(lower-vector-multi-reduction)",
 }, {
 	Name: "vector masks", When: stage.Has("vector.mask"),
-	Why:    "A mask around a transfer becomes the transfer's operand.",
-	Passes: "func.func(lower-vector-mask)",
+	Why:    "A mask around a transfer becomes the transfer's operand, and one around a reduction picks its lanes.",
+	Passes: "mlirjit-unmask-reductions, func.func(lower-vector-mask)",
 }, {
 	Name: "narrow elements", When: hasUnpackedElements,
 	Why:    "A vector packs narrow elements, whereas a buffer gives each whole bytes.",
@@ -141,6 +169,10 @@ var toLoops = []stage.Stage{{
 	Name: "float tests", When: stage.Has(compositeMathOps...),
 	Why:    "MLIR converts these ops for some types or for none, and each is a few simpler ones.",
 	Passes: "mlirjit-expand-math",
+}, {
+	Name: "rounding modes", When: func(u *stage.Unit) bool { return anyOp(u, "arith.truncf", hasRoundingMode) },
+	Why:    "LLVM rounds to nearest, whatever mode it is given.",
+	Passes: "mlirjit-apply-rounding-modes",
 }, {
 	Name: "narrow floats", When: hasNarrowFloats,
 	Why:    "What libm or the processor cannot compute in a narrow float is computed in f32 and rounded once.",
@@ -196,7 +228,7 @@ var toBranches = []stage.Stage{{
 	Why:    "A failed assertion is a trap that the engine reports with its place.",
 	Passes: "mlirjit-lower-asserts",
 }, {
-	Name: "stack", When: stage.Has("scf.for", "scf.while", "scf.parallel", "omp.loop_nest", "memref.alloca_scope"),
+	Name: "stack", When: stage.Has("scf.for", "scf.while", "scf.parallel", "omp.loop_nest", "memref.alloca_scope", "cf.br", "cf.cond_br"),
 	Why:    "Stack that is taken in a loop must not pile up.",
 	Passes: "mlirjit-bound-stack",
 }, {
@@ -229,6 +261,7 @@ var toLLVM = []stage.Stage{{
 
 // ourPasses are this package's passes, by their names in a pipeline.
 var ourPasses = map[string]stage.Pass{
+	"mlirjit-apply-rounding-modes": applyRoundingModes,
 	"mlirjit-apply-schedule":       applySchedule,
 	"mlirjit-bound-stack":          boundStack,
 	"mlirjit-call-libm":            callLibm,
@@ -236,17 +269,22 @@ var ourPasses = map[string]stage.Pass{
 	"mlirjit-claim-buffers":        claimBuffers,
 	"mlirjit-convert-small-floats": convertSmallFloats,
 	"mlirjit-decompose":            decompose,
+	"mlirjit-drop-memory-spaces":   dropMemorySpaces,
 	"mlirjit-expand-arith":         expandArith,
 	"mlirjit-expand-math":          expandMath,
+	"mlirjit-expand-memrefs":       expandMemRefs,
 	"mlirjit-expand-vectors":       expandVectors,
 	"mlirjit-free-buffers":         freeBuffers,
 	"mlirjit-isolate-globals":      isolateGlobals,
 	"mlirjit-lower-asserts":        lowerAsserts,
 	"mlirjit-lower-prints":         lowerPrints,
+	"mlirjit-number-functions":     numberFunctions,
 	"mlirjit-parallelize":          parallelize,
 	"mlirjit-prepare-tasks":        prepareTasks,
+	"mlirjit-share-tensors":        shareTensors,
 	"mlirjit-simplify-transfers":   simplifyTransfers,
 	"mlirjit-sparsify":             func(u *stage.Unit) error { return u.Module.Sparsify() },
+	"mlirjit-unmask-reductions":    unmaskReductions,
 	"mlirjit-widen-accesses":       widenAccesses,
 	"mlirjit-widen-floats":         widenFloats,
 }

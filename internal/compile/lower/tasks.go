@@ -12,6 +12,7 @@ var taskOps = []string{"async.execute", "async.func"}
 
 // prepareTasks lets a coroutine suspend or fail inside a loop or a branch, which must be broken into blocks for that.
 func prepareTasks(u *stage.Unit) error {
+	carryTokens(u)
 	var tasks []mlir.Op
 	for _, op := range u.Module.Named("cf.assert", "async.await", "async.await_all") {
 		if task := op.Enclosing(taskOps...); op.Parent().Dialect() == "scf" && !task.IsNull() && !slices.Contains(tasks, task) {
@@ -27,6 +28,37 @@ func prepareTasks(u *stage.Unit) error {
 		}
 	}
 	return nil
+}
+
+// carryTokens passes tokens, values and groups through loops and branches as pointers that each hold one reference. MLIR
+// neither counts references nor converts those types there.
+func carryTokens(u *stage.Unit) {
+	u.Module.Context().LoadDialect("llvm")
+	pointer := u.Module.Context().Type("!llvm.ptr")
+	receive := func(values []mlir.Value) {
+		for _, v := range values {
+			if t := v.Type(); t.Dialect() == "async" {
+				retype(v, pointer, func(before mlir.Op) mlir.Value { return reinterpret(before, v, t) })
+			}
+		}
+	}
+	for _, op := range inDialects(u, "scf") {
+		if op.Is("scf.parallel", "scf.reduce", "scf.reduce.return") {
+			continue
+		}
+		for i, v := range op.Operands() {
+			if v.Type().Dialect() == "async" {
+				op.Splice("async.runtime.add_ref %in0 {count = 1 : i64} : "+v.Type().String(), v)
+				op.SetOperand(i, reinterpret(op, v, pointer))
+			}
+		}
+		receive(op.Results())
+		for _, region := range op.Regions() {
+			if entry := region.Entry(); !entry.IsNull() {
+				receive(entry.Args())
+			}
+		}
+	}
 }
 
 // moveToFunction moves the work of an async.execute, which must stay one block, to an async.func that it calls and awaits.

@@ -65,11 +65,14 @@ func callOnElements(before mlir.Op, function string, v mlir.Value, result mlir.T
 	return before.Insert("vector.from_elements", lanes, t.WithElem(result)).Result(0)
 }
 
-// retype gives a result of op another type, and gives its users what restore makes of that, after op.
-func retype(op mlir.Op, result mlir.Value, t mlir.Type, restore func(before mlir.Op) mlir.Value) {
-	uses := result.Uses()
-	result.SetType(t)
-	restored := restore(op.Next())
+// retype gives a value another type, and gives its users what restore makes of that, just after its definition.
+func retype(v mlir.Value, t mlir.Type, restore func(before mlir.Op) mlir.Value) {
+	uses, next := v.Uses(), v.Block().First()
+	if def := v.Def(); !def.IsNull() {
+		next = def.Next()
+	}
+	v.SetType(t)
+	restored := restore(next)
 	for _, use := range uses {
 		use.Op.SetOperand(use.Index, restored)
 	}

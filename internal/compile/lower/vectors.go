@@ -16,7 +16,7 @@ func applyPatterns(u *stage.Unit, patterns ...string) error {
 }
 
 func needsVectorsExpanded(u *stage.Unit) bool {
-	return u.Has("vector.contract", "vector.scan") || u.Has("vector.load", "vector.store") && len(wideAccesses(u)) > 0
+	return u.Has("vector.contract", "vector.scan") || u.Has("vector.load", "vector.store") && len(wideAccesses(u)) > 0 || len(unflattened(u)) > 0
 }
 
 // wideAccesses returns the loads and stores of vectors that have several dimensions, in buffers of scalars.
@@ -51,6 +51,9 @@ func accessByTransfer(op mlir.Op) {
 func expandVectors(u *stage.Unit) error {
 	for _, op := range wideAccesses(u) {
 		accessByTransfer(op)
+	}
+	for _, op := range unflattened(u) {
+		flattenings[op.Name()](op)
 	}
 	u.Module.Context().LoadDialect("arith")
 	for _, op := range u.Module.Named("vector.contract") {
@@ -138,7 +141,7 @@ func contractByReduction(op mlir.Op, kind string) {
 var transferOps = []string{"vector.transfer_read", "vector.transfer_write"}
 
 func hasWideTransferOrPrint(u *stage.Unit) bool {
-	return u.Has(transferOps...) || u.Has("vector.print") && slices.ContainsFunc(u.Module.Named("vector.print"), func(op mlir.Op) bool {
+	return u.Has(transferOps...) || anyOp(u, "vector.print", func(op mlir.Op) bool {
 		return slices.ContainsFunc(mlir.TypesOf(op.Operands()), mlir.Type.IsVector)
 	})
 }

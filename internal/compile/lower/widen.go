@@ -54,7 +54,7 @@ func widenFloats(u *stage.Unit) error {
 		}
 		for _, v := range op.Results() {
 			if narrow := floatOf(v.Type()); isNarrow(v) {
-				retype(op, v, withFloat(ctx, v.Type(), wide), func(before mlir.Op) mlir.Value { return resizeFloats(before, v, narrow) })
+				retype(v, withFloat(ctx, v.Type(), wide), func(before mlir.Op) mlir.Value { return resizeFloats(before, v, narrow) })
 			}
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/mlirjit/mlirjit/internal/compile/mlir"
 )
 
-// expandAtomics rewrites the atomic updates that MLIR cannot lower: LLVM has none that multiplies, and compares and
+// ExpandAtomics rewrites the atomic updates that MLIR cannot lower: LLVM has none that multiplies, and compares and
 // exchanges only integers.
-func expandAtomics(module mlir.Op) {
+func ExpandAtomics(module mlir.Op) {
 	const mulf, muli = 12, 13 // of AtomicRMWKind
 	for _, op := range module.Named("memref.atomic_rmw") {
 		kind := op.Attr("kind").Int()

@@ -115,7 +115,7 @@ func offload(u *stage.Unit) error {
 		u.Module.Context().LoadDialect(dialect)
 	}
 
-	expandAtomics(u.Module)
+	ExpandAtomics(u.Module)
 	if err := fitPrintfs(u.Module); err != nil {
 		return err
 	}

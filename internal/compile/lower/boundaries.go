@@ -1,0 +1,150 @@
+package lower
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mlirjit/mlirjit/internal/compile/mlir"
+	"github.com/mlirjit/mlirjit/internal/compile/stage"
+)
+
+// This file tells bufferization what it cannot see for itself, where tensors meet libraries, buffers, threads and
+// function values.
+
+// markReaders says that a library only reads a tensor that it prints or takes unranked. Bufferization would assume a
+// write, and cannot copy an unranked tensor that is needed again.
+func markReaders(u *stage.Unit) {
+	const access = "bufferization.access"
+	for _, f := range u.Module.Body().Ops() {
+		if !f.Is("func.func") || !f.Body().IsNull() {
+			continue
+		}
+		params, _ := f.Attr("function_type").Type().Signature()
+		given := f.Attr("arg_attrs").Elements()
+		for i, t := range params {
+			if t.IsTensor() && (isPrinter(f.Symbol()) || !t.IsRanked()) && (given == nil || given[i].Get(access).IsNull()) {
+				f.SetArgAttr(i, access, f.Context().StringAttr("read"))
+			}
+		}
+	}
+}
+
+// snapshotBuffers copies each buffer that becomes a tensor without `restrict`, which bufferization demands.
+func snapshotBuffers(u *stage.Unit) {
+	if !u.Has("bufferization.to_tensor") {
+		return
+	}
+	for _, op := range u.Module.Named("bufferization.to_tensor") {
+		tensor := op.Result(0)
+		if op.HasAttr("restrict") {
+			continue
+		}
+		op.Mark("restrict")
+		if !isDense(tensor.Type()) {
+			continue
+		}
+		uses := tensor.Uses()
+		snapshot := copyTensor(op.Next(), tensor)
+		for _, use := range uses {
+			if !use.Op.Is("bufferization.dealloc_tensor") {
+				use.Op.SetOperand(use.Index, snapshot)
+			}
+		}
+	}
+}
+
+func isDense(t mlir.Type) bool { return t.IsTensor() && t.IsRanked() && t.Encoding().IsNull() }
+
+func copyTensor(before mlir.Op, tensor mlir.Value) mlir.Value {
+	return before.Splice(fmt.Sprintf("%%copy = bufferization.alloc_tensor() copy(%%in0) : %s\nreturn %%copy : %[1]s", tensor.Type()), tensor)[0]
+}
+
+// concurrentOps run their bodies many times at once, or beside the code that follows them. Bufferization knows that of
+// scf.forall alone.
+var concurrentOps = []string{"scf.parallel", "async.execute", "omp.parallel", "omp.loop_nest", "omp.task"}
+
+func sharesTensors(u *stage.Unit) bool { return u.Has(concurrentOps...) && hasTensors(u) }
+
+// shareTensors makes the tensors that a concurrent body uses from outside read-only, so that it updates copies.
+func shareTensors(u *stage.Unit) error {
+	for _, op := range u.Module.Named(concurrentOps...) {
+		place := op
+		for place.Parent().Is("omp.wsloop", "omp.simd", "omp.distribute", "omp.taskloop") {
+			place = place.Parent()
+		}
+		for _, tensor := range stage.Captures(op) {
+			t := tensor.Type()
+			if !isDense(t) || tensor.Def().Is("arith.constant") {
+				continue
+			}
+			uses, source := tensor.Uses(), tensor
+			outside := func(use mlir.Use) bool { return !op.Contains(use.Op) }
+			if op.Is("async.execute", "omp.task") && slices.ContainsFunc(uses, outside) {
+				// What follows may update the tensor's buffer while the task still reads it.
+				source = copyTensor(place, tensor)
+			}
+			shared := place.Splice(fmt.Sprintf(`%%buffer = bufferization.to_buffer %%in0 read_only : %s to %s
+				%%shared = bufferization.to_tensor %%buffer restrict : %[2]s to %[1]s
+				return %%shared : %[1]s`, t, "memref"+strings.TrimPrefix(t.String(), "tensor")), source)[0]
+			for _, use := range slices.DeleteFunc(uses, outside) {
+				use.Op.SetOperand(use.Index, shared)
+			}
+		}
+	}
+	return nil
+}
+
+func takesTensors(function mlir.Type) bool {
+	return slices.ContainsFunc(slices.Concat(function.Signature()), mlir.Type.IsTensor)
+}
+
+func hasTensorFunctionValues(u *stage.Unit) bool {
+	return anyOp(u, "func.constant", func(op mlir.Op) bool { return takesTensors(op.Result(0).Type()) })
+}
+
+// numberFunctions replaces each value that is a function of tensors by a number, and each call of one by a choice among
+// direct calls.
+func numberFunctions(u *stage.Unit) error {
+	ctx := u.Module.Context()
+	ctx.LoadDialect("llvm")
+	targets := map[mlir.Type][]string{}
+	for _, op := range u.Module.Named("func.constant") {
+		t, name := op.Result(0).Type(), op.Attr("value").String()
+		if !takesTensors(t) {
+			continue
+		}
+		if !slices.Contains(targets[t], name) {
+			targets[t] = append(targets[t], name)
+		}
+		pointer := op.Splice(fmt.Sprintf("%%n = arith.constant %d : i64\n%%p = llvm.inttoptr %%n : i64 to !llvm.ptr\nreturn %%p : !llvm.ptr",
+			slices.Index(targets[t], name)))[0]
+		op.ReplaceWith(reinterpret(op, pointer, t))
+	}
+	for _, op := range u.Module.Named("func.call_indirect") {
+		t := op.Operand(0).Type()
+		if targets[t] == nil {
+			continue
+		}
+		args := strings.TrimPrefix(strings.TrimPrefix(mlir.Names("%in", len(op.Operands())), "%in0"), ", ")
+		var define, results, arrow string
+		if n := len(op.Results()); n > 0 {
+			types := mlir.TypeList(mlir.TypesOf(op.Results()))
+			define, results, arrow = mlir.Names("%r", n)+" = ", mlir.Names("%r", n)+" : "+types, " -> "+types
+		}
+		var choices strings.Builder
+		for i, name := range targets[t] {
+			label := fmt.Sprint("case ", i)
+			if i == len(targets[t])-1 {
+				label = "default"
+			}
+			fmt.Fprintf(&choices, "%s {\n%sfunc.call %s(%s) : %s\nscf.yield %s\n}\n", label, define, name, args, t, results)
+		}
+		op.SetOperand(0, reinterpret(op, op.Operand(0), ctx.Type("!llvm.ptr")))
+		op.Rewrite(fmt.Sprintf(`%%n = llvm.ptrtoint %%in0 : !llvm.ptr to i64
+			%%which = arith.index_cast %%n : i64 to index
+			%sscf.index_switch %%which%s
+			%sreturn %s`, define, arrow, &choices, results))
+	}
+	return nil
+}
