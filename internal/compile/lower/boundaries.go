@@ -54,6 +54,69 @@ func snapshotBuffers(u *stage.Unit) {
 	}
 }
 
+// separateResults copies a called function's result that may be a constant, or is a view of an earlier result.
+// Bufferization lets the caller update any result in place.
+func separateResults(u *stage.Unit) {
+	if !u.Has("func.call") {
+		return
+	}
+	called := map[string]bool{}
+	for _, call := range u.Module.Named("func.call") {
+		called[call.Attr("callee").Text()] = true
+	}
+	for _, end := range u.Module.Named("func.return") {
+		seen := map[mlir.Value]bool{}
+		for i, v := range end.Operands() {
+			if !isDense(v.Type()) || !called[end.Parent().Symbol()] {
+				continue
+			}
+			whole := v
+			for whole.Def().Is(tensorViewOps...) {
+				whole = whole.Def().Operand(0)
+			}
+			if seen[whole] || mayBeConstant(u, whole, map[mlir.Value]bool{}) {
+				end.SetOperand(i, copyTensor(end, v))
+			}
+			seen[whole] = true
+		}
+	}
+}
+
+var tensorViewOps = []string{"tensor.cast", "tensor.extract_slice", "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape"}
+
+// mayBeConstant reports whether a tensor may lie in read-only memory.
+func mayBeConstant(u *stage.Unit, v mlir.Value, seen map[mlir.Value]bool) bool {
+	def := v.Def()
+	if seen[v] || def.IsNull() || !v.Type().IsTensor() {
+		return false
+	}
+	seen[v] = true
+	var sources []mlir.Value
+	switch {
+	case def.Is("arith.constant", "ml_program.global_load"):
+		return true
+	case def.Is(tensorViewOps...), def.Is("arith.select"):
+		sources = def.Operands()
+	case def.Is("func.call"):
+		// What linalg makes is never the callee's argument as it came.
+		returns := u.Symbol(def.Attr("callee").Text()).Named("func.return")
+		if slices.ContainsFunc(returns, func(end mlir.Op) bool {
+			made := end.Operand(v.Index()).Def()
+			return made.IsNull() || made.Dialect() != "linalg"
+		}) {
+			sources = def.Operands()
+		}
+	case def.Dialect() == "scf":
+		sources = def.Operands()
+		for _, region := range def.Regions() {
+			for _, block := range region.Blocks() {
+				sources = append(sources, block.Terminator().Operands()...)
+			}
+		}
+	}
+	return slices.ContainsFunc(sources, func(source mlir.Value) bool { return mayBeConstant(u, source, seen) })
+}
+
 func isDense(t mlir.Type) bool { return t.IsTensor() && t.IsRanked() && t.Encoding().IsNull() }
 
 func copyTensor(before mlir.Op, tensor mlir.Value) mlir.Value {
@@ -63,6 +126,9 @@ func copyTensor(before mlir.Op, tensor mlir.Value) mlir.Value {
 // concurrentOps run their bodies many times at once, or beside the code that follows them. Bufferization knows that of
 // scf.forall alone.
 var concurrentOps = []string{"scf.parallel", "async.execute", "omp.parallel", "omp.loop_nest", "omp.task"}
+
+// sharedTensor marks a to_tensor that shareTensors made.
+const sharedTensor = "mlirjit.shared"
 
 func sharesTensors(u *stage.Unit) bool { return u.Has(concurrentOps...) && hasTensors(u) }
 
@@ -85,8 +151,8 @@ func shareTensors(u *stage.Unit) error {
 				source = copyTensor(place, tensor)
 			}
 			shared := place.Splice(fmt.Sprintf(`%%buffer = bufferization.to_buffer %%in0 read_only : %s to %s
-				%%shared = bufferization.to_tensor %%buffer restrict : %[2]s to %[1]s
-				return %%shared : %[1]s`, t, "memref"+strings.TrimPrefix(t.String(), "tensor")), source)[0]
+				%%shared = bufferization.to_tensor %%buffer restrict {%[3]s} : %[2]s to %[1]s
+				return %%shared : %[1]s`, t, "memref"+strings.TrimPrefix(t.String(), "tensor"), sharedTensor), source)[0]
 			for _, use := range slices.DeleteFunc(uses, outside) {
 				use.Op.SetOperand(use.Index, shared)
 			}

@@ -21,10 +21,11 @@ func claimBuffers(u *stage.Unit) error {
 	}
 	markReaders(u)
 	snapshotBuffers(u)
+	separateResults(u)
 	densifyPads(u)
 	freeSparseTensors(u)
 	// Then a tensor may be the program's own buffer, and only dropFrees can tell.
-	if u.Has("bufferization.to_tensor") {
+	if anyOp(u, "bufferization.to_tensor", func(op mlir.Op) bool { return !op.HasAttr(sharedTensor) }) {
 		return nil
 	}
 	for _, op := range u.Module.Named("bufferization.dealloc_tensor", "memref.dealloc") {
@@ -63,7 +64,9 @@ func freeBuffers(u *stage.Unit) error {
 			}
 			waits, finished := backgroundUses(b.value, a.users)
 			last := lastUse(b.value, slices.Concat(a.users, waits))
-			switch {
+			switch task := lastTask(b.value, a.users); {
+			case b.alwaysOurs() && !task.IsNull():
+				frees = append(frees, func() { task.Body().Terminator().Insert("memref.dealloc", []mlir.Value{b.value}) })
 			case !finished:
 			case b.alwaysOurs() && !last.IsNull():
 				frees = append(frees, func() { last.Next().Insert("memref.dealloc", []mlir.Value{b.value}) })
@@ -130,6 +133,22 @@ func lastUse(buffer mlir.Value, users []mlir.Op) mlir.Op {
 		}
 	}
 	return last
+}
+
+// lastTask returns the async.execute that uses a buffer last, if nothing else may use it at the same time.
+func lastTask(buffer mlir.Value, users []mlir.Op) mlir.Op {
+	task := lastUse(buffer, users)
+	if !task.Is("async.execute") {
+		return mlir.Op{}
+	}
+	for _, user := range users {
+		for op := user; !op.Contains(buffer.Def()); op = op.Parent() {
+			if op != task && (op.Is("omp.task") || slices.ContainsFunc(op.Results(), isToken)) {
+				return mlir.Op{}
+			}
+		}
+	}
+	return task
 }
 
 // backgroundUses returns the ops that wait for the tasks and device operations which use a buffer, and whether each of
