@@ -74,6 +74,9 @@ func reword(d mlir.Diagnostic) mlir.Diagnostic {
 	switch {
 	case strings.HasPrefix(d.Message, "see current operation"), strings.HasPrefix(d.Message, "Unhandled parameter attribute"):
 		d.Message = ""
+	case strings.HasPrefix(d.Message, "Dialect `'"):
+		_, name, _ := strings.Cut(d.Message, "custom op ")
+		d.Message, d.Notes = "there is no op "+strings.TrimSpace(name), nil
 	case strings.HasPrefix(d.Message, "Dialect `"):
 		dialect, _, _ := strings.Cut(strings.TrimPrefix(d.Message, "Dialect `"), "'")
 		d.Message, d.Notes = "the dialect '"+dialect+"' "+advice, nil

@@ -4,7 +4,6 @@ package llvm
 /*
 #cgo CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter -isystem /usr/lib/llvm-22/include
 #include <llvm-c/Analysis.h>
-#include <llvm-c/BitWriter.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
 #include "glue.h"
@@ -57,9 +56,6 @@ func ModuleAt(p unsafe.Pointer) Module { return Module{C.LLVMModuleRef(p)} }
 func (m Module) Context() Context { return Context{C.LLVMGetModuleContext(m.c)} }
 
 func (m Module) String() string { return take(C.LLVMPrintModuleToString(m.c)) }
-
-// Bitcode returns m in LLVM's binary form.
-func (m Module) Bitcode() []byte { return takeBuffer(C.LLVMWriteBitcodeToMemoryBuffer(m.c)) }
 
 // Verify checks m.
 func (m Module) Verify() error {
@@ -128,13 +124,6 @@ func (m Module) AddFunction(name string, t Type) Value {
 	return Value{C.LLVMAddFunction(m.c, cString(name), t.c)}
 }
 
-// AddGlobal adds a variable. A name that is taken gets a suffix.
-func (m Module) AddGlobal(name string, initial Value) Value {
-	global := Value{C.LLVMAddGlobal(m.c, initial.Type().c, cString(name))}
-	global.SetInitializer(initial)
-	return global
-}
-
 // SizeOf is the distance in bytes between neighbours of type t in an array.
 func (m Module) SizeOf(t Type) int {
 	return int(C.LLVMABISizeOfType(C.LLVMGetModuleDataLayout(m.c), t.c))
@@ -153,11 +142,4 @@ func take(message *C.char) string {
 func takeBuffer(buffer C.LLVMMemoryBufferRef) []byte {
 	defer C.LLVMDisposeMemoryBuffer(buffer)
 	return append([]byte(nil), unsafe.Slice((*byte)(unsafe.Pointer(C.LLVMGetBufferStart(buffer))), C.LLVMGetBufferSize(buffer))...)
-}
-
-func cBool(b bool) C.LLVMBool {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -67,11 +67,6 @@ func (t Type) Const(n int64) Value { return Value{C.LLVMConstInt(t.c, C.ulonglon
 // Zero is the constant of type t whose bits are all clear.
 func (t Type) Zero() Value { return Value{C.LLVMConstNull(t.c)} }
 
-// ConstArray is the constant array of these elements of type t.
-func (t Type) ConstArray(elements []Value) Value {
-	return Value{C.LLVMConstArray2(t.c, valueArray(elements), C.uint64_t(len(elements)))}
-}
-
 func (t Type) String() string { return take(C.LLVMPrintTypeToString(t.c)) }
 
 func typeArray(types []Type) *C.LLVMTypeRef {

@@ -108,9 +108,6 @@ func (v Value) Protect() { C.LLVMSetVisibility(v.c, C.LLVMProtectedVisibility) }
 // MakeImport makes code reach a declaration through a slot that is filled when the module is loaded.
 func (v Value) MakeImport() { C.mlirjitMakeImport(v.c) }
 
-// IsHidden reports whether a function or a global has hidden visibility.
-func (v Value) IsHidden() bool { return C.LLVMGetVisibility(v.c) == C.LLVMHiddenVisibility }
-
 // IsDeclaration reports whether a function or a global is defined elsewhere.
 func (v Value) IsDeclaration() bool { return C.LLVMIsDeclaration(v.c) != 0 }
 
@@ -125,9 +122,6 @@ func (v Value) SetInitializer(initial Value) { C.LLVMSetInitializer(v.c, initial
 
 // IsThreadLocal reports whether each thread has its own copy of a global.
 func (v Value) IsThreadLocal() bool { return C.LLVMIsThreadLocal(v.c) != 0 }
-
-// SetConstant says whether a global is never written.
-func (v Value) SetConstant(constant bool) { C.LLVMSetGlobalConstant(v.c, cBool(constant)) }
 
 // Params returns a function's arguments.
 func (v Value) Params() []Value {
