@@ -63,7 +63,7 @@ static void insert(uint64_t *values, uint64_t i, uint64_t place) {
 }
 
 ROUTINE(void, _mlir_ciface_shuffle, (struct ranked * buffer, struct twister *g)) {
-  uint64_t *values = (uint64_t *)buffer->data, count = buffer->extents[0];
+  uint64_t *values = (uint64_t *)buffer->data + buffer->offset, count = buffer->extents[0];
   if (count == 0)
     return;
   values[0] = 0;

@@ -99,13 +99,13 @@ static void random_numbers(void) {
     printf("%lu ", rtrand(g, bounds[i % 8]));
   const int64_t counts[] = {0, 1, 2, 3, 10, 11, 65535, 65536, 70000};
   for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
-    struct ranked *buffer = view(calloc(counts[i] + 1, 8), 1).buffer;
-    buffer->offset = 0, buffer->extents[0] = counts[i], buffer->extents[1] = 1;
+    struct ranked *buffer = view(calloc(counts[i] + 2, 8), 1).buffer;
+    buffer->offset = i % 3, buffer->extents[0] = counts[i], buffer->extents[1] = 1;
     CALL(void, _mlir_ciface_shuffle, buffer, g);
     CALL(void, _mlir_ciface_stdSortI64, counts[i] / 8, buffer);
     CALL(void, _mlir_ciface_stdSortF64, counts[i] / 4, buffer);
     CALL(void, _mlir_ciface_stdSortF32, counts[i] / 8, buffer);
-    fwrite(buffer->data, 8, counts[i], stdout);
+    fwrite(buffer->data, 8, counts[i] + 2, stdout);
   }
   CALL(void, rtdrand, g);
 }
