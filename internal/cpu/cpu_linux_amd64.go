@@ -5,7 +5,19 @@ package cpu
 
 /*
 #cgo CFLAGS: -Wall -Wextra -Werror -Wno-unused-parameter
+#include <cpuid.h>
 #include <sys/platform/x86.h>
+
+static unsigned enabled_state(void) {
+  unsigned low;
+  __asm__("xgetbv" : "=a"(low) : "c"(0) : "edx");
+  return low;
+}
+
+static unsigned avx10_version(void) {
+  unsigned a, b, c, d;
+  return __get_cpuid_count(0x24, 0, &a, &b, &c, &d) ? b & 0xff : 0;
+}
 */
 import "C"
 
@@ -74,7 +86,19 @@ func lacks(name string) bool {
 		if f.base == "" {
 			return leaf.active_array[f.register]>>f.bit&1 == 0
 		}
-		return leaf.cpuid_array[f.register]>>f.bit&1 == 0 || lacks(f.base)
+		return leaf.cpuid_array[f.register]>>f.bit&1 == 0 || lacks(f.base) || lacksBeyondBit(name)
+	}
+	return false
+}
+
+// lacksBeyondBit asks what a feature's bit does not tell. The bit is set, and the feature's base is usable.
+func lacksBeyondBit(name string) bool {
+	const apxRegisters = 1 << 19 // which an older kernel leaves disabled
+	switch name {
+	case "avx10.2":
+		return C.avx10_version() < 2
+	case "egpr", "ndd", "push2pop2":
+		return C.enabled_state()&apxRegisters == 0
 	}
 	return false
 }
@@ -136,9 +160,9 @@ var features = [...]feature{
 	{"avxvnniint16", leaf71, edx, 10, "avx"},
 	{"avx10.1", leaf71, edx, 19, "avx512f"},
 	{"avx10.2", leaf71, edx, 19, "avx512f"},
-	{"egpr", leaf71, edx, 21, "sse2"},
-	{"ndd", leaf71, edx, 21, "sse2"},
-	{"push2pop2", leaf71, edx, 21, "sse2"},
+	{"egpr", leaf71, edx, 21, "avx"},
+	{"ndd", leaf71, edx, 21, "avx"},
+	{"push2pop2", leaf71, edx, 21, "avx"},
 
 	{"sahf", leaf80000001, ecx, 0, "sse2"},
 	{"lzcnt", leaf80000001, ecx, 5, "sse2"},
