@@ -103,7 +103,8 @@ static void print_frames(void) {
 }
 
 static void report(int signal, siginfo_t *info, void *context) {
-  if (signal == SIGSEGV && info->si_code > 0)
+  // While the loader maps a library, parts of it lie past the end of its file and give SIGBUS.
+  if ((signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0)
     mlirjit_park_if_orphaned((uintptr_t)info->si_addr, mlirjit_fault_pc(context));
   int first = 0;
   if (!atomic_compare_exchange_strong(&reporter, &first, gettid())) {
