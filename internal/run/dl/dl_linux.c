@@ -45,17 +45,27 @@ const char *mlirjit_dl_needed(void *handle, int index) {
   return (const char *)(names < map->l_addr ? map->l_addr + names : names) + needed->d_un.d_val;
 }
 
-// The loader reads the table's size from the dynamic section when it finalises, so it finds only what is left.
+static bool make_writable(ElfW(Dyn) *entry) {
+  uintptr_t page = (uintptr_t)entry & -(uintptr_t)getpagesize();
+  return entry && mprotect((void *)page, (uintptr_t)(entry + 1) - page, PROT_READ | PROT_WRITE) == 0;
+}
+
+static void do_nothing(void) {}
+
+// The loader reads these entries of the dynamic section only when it finalises, so it finds only what is left.
 void mlirjit_dl_finalise(void *handle) {
   const struct link_map *map = map_of(handle);
   ElfW(Dyn) *table = find_tag(map, DT_FINI_ARRAY, 0), *size = find_tag(map, DT_FINI_ARRAYSZ, 0);
-  uintptr_t page = (uintptr_t)size & -(uintptr_t)getpagesize();
-  if (!table || !size || mprotect((void *)page, (uintptr_t)(size + 1) - page, PROT_READ | PROT_WRITE) != 0) return;
-  void (**destructors)(void) = (void (**)(void))(map->l_addr + table->d_un.d_ptr);
-  while (size->d_un.d_val >= sizeof *destructors) {
-    size->d_un.d_val -= sizeof *destructors;
-    destructors[size->d_un.d_val / sizeof *destructors]();
+  if (table && !make_writable(size)) return;
+  while (table && size->d_un.d_val >= sizeof(ElfW(Addr))) {
+    size->d_un.d_val -= sizeof(ElfW(Addr));
+    (*(void (**)(void))(map->l_addr + table->d_un.d_ptr + size->d_un.d_val))();
   }
+  ElfW(Dyn) *last = find_tag(map, DT_FINI, 0);
+  if (!make_writable(last)) return;
+  void (*function)(void) = (void (*)(void))(map->l_addr + last->d_un.d_ptr);
+  last->d_un.d_ptr = (ElfW(Addr))do_nothing - map->l_addr;
+  function();
 }
 
 static mlirjit_dl_object describe(const struct dl_phdr_info *info) {

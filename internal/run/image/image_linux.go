@@ -4,6 +4,7 @@ package image
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -122,6 +123,10 @@ func (i *Image) mapCopy(program []byte) error {
 func createCopy() (descriptor int, name string, err error) {
 	if descriptors() != "" {
 		descriptor, err = unix.MemfdCreate("mlirjit", unix.MFD_CLOEXEC)
+		// vm.memfd_noexec may demand this flag, which old kernels refuse. It forbids running the file, not mapping its code.
+		if errors.Is(err, unix.EACCES) {
+			descriptor, err = unix.MemfdCreate("mlirjit", unix.MFD_CLOEXEC|unix.MFD_NOEXEC_SEAL)
+		}
 		return descriptor, descriptors() + strconv.Itoa(descriptor), err
 	}
 	name = filepath.Join(os.TempDir(), "mlirjit-"+strconv.FormatUint(rand.Uint64(), 36))
@@ -168,7 +173,12 @@ func (i *Image) Unmap() {
 		return
 	}
 	loaderImages.Add(-1)
+	object := i.handle.Object()
 	i.handle.Close(nil)
+	// Someone else may have opened it too, and while it stays its name and its file must serve no other image.
+	if object.Loaded() {
+		return
+	}
 	_ = unix.Close(i.descriptor)
 	if i.file != (fileID{}) {
 		mappedFiles.Delete(i.file)

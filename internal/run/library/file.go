@@ -32,9 +32,10 @@ func identify(path string) (fileID, error) {
 
 // file is what a library's ELF tables say of how it loads and unloads.
 type file struct {
-	needed   []string
-	runPath  []string
-	noDelete bool
+	needed []string
+	// The loader searches runPath after LD_LIBRARY_PATH. It searches oldRunPath before, but only if there is no runPath.
+	runPath, oldRunPath []string
+	noDelete            bool
 	// unique is its symbols of the binding that makes the loader keep their definer for good.
 	unique []string
 	// threadDestructors says that it can register destructors of thread-local objects.
@@ -63,8 +64,9 @@ func inspect(path string) (file, error) {
 	strs := func(tag elf.DynTag) []string { values, _ := object.DynString(tag); return values }
 	f.needed = strs(elf.DT_NEEDED)
 	origin := strings.NewReplacer("$ORIGIN", filepath.Dir(path), "${ORIGIN}", filepath.Dir(path))
-	for _, list := range append(strs(elf.DT_RUNPATH), strs(elf.DT_RPATH)...) {
-		f.runPath = append(f.runPath, filepath.SplitList(origin.Replace(list))...)
+	folders := func(tag elf.DynTag) []string { return filepath.SplitList(origin.Replace(strings.Join(strs(tag), ":"))) }
+	if f.runPath = folders(elf.DT_RUNPATH); len(f.runPath) == 0 {
+		f.oldRunPath = folders(elf.DT_RPATH)
 	}
 	flags, _ := object.DynValue(elf.DT_FLAGS_1)
 	f.noDelete = len(flags) > 0 && elf.DynFlag1(flags[0])&elf.DF_1_NODELETE != 0

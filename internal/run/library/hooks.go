@@ -25,7 +25,8 @@ func (l *library) findHooks() hooks {
 	return hooks{}
 }
 
-// callInit gives an init hook an empty llvm::StringMap<void *>, and returns what the hook put there.
+// callInit gives an init hook an empty llvm::StringMap<void *>, and returns what the hook put there. LLVM takes the table
+// from calloc and each entry from operator new, which the C++ libraries serve from malloc's heap.
 func callInit(on dl.Thread, hook unsafe.Pointer) map[string]unsafe.Pointer {
 	table := (*C.mlirjit_export_map)(C.malloc(C.sizeof_mlirjit_export_map))
 	defer C.free(unsafe.Pointer(table))

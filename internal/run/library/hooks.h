@@ -17,7 +17,7 @@ typedef struct {
 
 // The export in a bucket of the map, or NULL.
 static inline mlirjit_export *mlirjit_export_at(const mlirjit_export_map *map, unsigned bucket) {
-  const size_t tombstone = (size_t)-1 << 3;
+  const size_t tombstone = -_Alignof(mlirjit_export); // LLVM's mark for an erased entry
   return (size_t)map->buckets[bucket] == tombstone ? NULL : map->buckets[bucket];
 }
 

@@ -175,6 +175,7 @@ func (l *library) open(load func(name string) (dl.Handle, error), isNew bool) (e
 		l.brought = l.handle.Dependencies(slices.DeleteFunc(l.object.Later(), isSystem))
 	}
 	l.hooks = l.findHooks()
+	// The first definition of a unique symbol to be looked up answers for all the others, and its object stays for good.
 	if l.noDelete || l.hooks.init != nil && slices.ContainsFunc(l.unique, func(name string) bool { return l.own(name) != nil }) {
 		l.pinned = l.whyStayed()
 	}

@@ -1,8 +1,10 @@
 package library
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -75,22 +77,23 @@ func openFoundations(f file) []dl.Object {
 		if f.noDelete || !isFoundation(soname) {
 			continue
 		}
-		if handle, err := openPermanent(locate(soname, f.runPath)); err == nil {
+		if handle, err := openPermanent(f.locate(soname)); err == nil {
 			opened = append(opened, handle.Object())
 		}
 	}
 	return opened
 }
 
-// locate names the file that the loader would choose for a dependency of a library with this run path.
-func locate(soname string, runPath []string) string {
+// locate names the file that the loader would choose for a dependency of this one.
+func (f file) locate(soname string) string {
 	if handle, err := dl.Open(nil, soname, dl.Lazy|dl.NoLoad); err == nil {
 		handle.Close(nil)
 		return soname
 	}
-	for _, dir := range append(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), runPath...) {
-		if _, err := identify(dir + "/" + soname); err == nil {
-			return dir + "/" + soname
+	for _, dir := range slices.Concat(f.oldRunPath, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), f.runPath) {
+		path := cmp.Or(dir, ".") + "/" + soname
+		if _, err := identify(path); err == nil {
+			return path
 		}
 	}
 	return soname

@@ -38,7 +38,8 @@ void mlirjit_exit_process(int status) {
   exit(status);
 }
 
-// exit runs the calling thread's destructors before any handler. A thread that merely ends has no scope open.
+// exit runs the calling thread's destructors before any handler. A thread that merely ends has no scope open. From glibc
+// 2.41 on only the first thread to exit gets this far: any other blocks for good.
 static void thread_destructor(void *unused) {
   if (mlirjit_innermost) exiting(unused);
 }

@@ -173,6 +173,7 @@ int mlirjit_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(vo
   return __register_atfork(prepare, parent, child, module);
 }
 
+// __cxa_finalize also takes an owner's quick-exit and fork handlers off libc's lists.
 void mlirjit_drop_handlers(mlirjit_module *module) {
   handler dropped;
   if (module->registered_with_libc) __cxa_finalize(module);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-// Writes code that stores context in mlirjit_context and jumps to function. No argument travels in r11.
+// Writes code that stores context in mlirjit_context and jumps to function. No argument travels in r11, and an
+// initial-exec variable lies at the same distance from the thread pointer in every thread.
 void mlirjit_write_thunk(void *code, void *function, void *context) {
   int32_t offset = (int32_t)((char *)&mlirjit_context - (char *)__builtin_thread_pointer());
   struct __attribute__((packed)) {
