@@ -251,3 +251,14 @@ func.func @f(%x: memref<?xi32>, %y: memref<?xi32>) {
 	call(t, program, 1, "f", view(t, want, 23), view(t, got, 23))
 	expectSame(t, got, want, "x / (x / x)")
 }
+
+func TestARowOfIndicesEndsInAPartialVector(t *testing.T) {
+	program := compile(t, `
+func.func @f(%x: memref<?xindex>, %y: memref<?xindex>) {
+  linalg.map {arith.addi} ins(%x, %y : memref<?xindex>, memref<?xindex>) outs(%y : memref<?xindex>)
+  return
+}`, mlirjit.CompileOptions{})
+	got := slices.Repeat([]int64{1 << 40}, 23)
+	call(t, program, 1, "f", view(t, slices.Repeat([]int64{-7}, 23), 23), view(t, got, 23))
+	expectSame(t, got, slices.Repeat([]int64{1<<40 - 7}, 23), "x + y")
+}

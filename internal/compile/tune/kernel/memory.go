@@ -81,6 +81,7 @@ func (b *Builder) loadSpan(from Value, elem Type, s span) Value {
 	if s.isWhole() {
 		return b.load(from, elem, s.lanes)
 	}
+	elem = elem.computed()
 	mask, zero := b.mask(s), b.atEntry(elem, s.lanes, "llvm.mlir.zero : "+elem.of(s.lanes))
 	return b.effect(elem, s.lanes, "llvm.intr.masked.load %s, %s, %s {alignment = %d : i32} : (!llvm.ptr, %s, %s) -> %s",
 		from, mask, zero, elem.Size(), mask.typ(), zero.typ(), zero.typ())
