@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/mlirjit/mlirjit/internal/array"
@@ -26,7 +23,7 @@ func (f *callFlags) readArguments(fn *artifact.Function) ([]call.Array, error) {
 			fn.Name, fn.Signature, count(len(fn.Params), "argument"), len(texts))
 	}
 	failure := func(i int, err error) error {
-		return fmt.Errorf("%s: argument %d is %s, but was given %.60s: %w", fn.Name, i+1, fn.Params[i], texts[i], err)
+		return fmt.Errorf("%s: argument %d is %s, but was given %s: %w", fn.Name, i+1, fn.Params[i], brief(texts[i]), err)
 	}
 
 	var files openFiles
@@ -85,50 +82,4 @@ func literalType(t artifact.Type) string {
 	}
 	text := artifact.Type{Kind: artifact.Tensor, Elem: t.Elem, Shape: t.Shape}.String()
 	return text[len("tensor<") : len(text)-len(">")]
-}
-
-// openFiles are those that Sources have yet to read.
-type openFiles []*os.File
-
-func (files *openFiles) close() {
-	for _, file := range *files {
-		file.Close()
-	}
-}
-
-// value reads the text of an --arg or an --expect, for a value of type t.
-func (files *openFiles) value(text string, t artifact.Type) (array.Source, error) {
-	switch {
-	case !array.Supported(t.Elem):
-		return array.Source{}, fmt.Errorf("the command line has no way to give a value of %s", t.Elem)
-	case isPath(text):
-		return files.open(text)
-	case strings.Contains(text, "="):
-		return array.Literal(text)
-	case t.IsBuffer():
-		return array.Source{}, fmt.Errorf("an array is a .npy file, or a literal such as %s=0", strings.ReplaceAll(literalType(t), "?", "4"))
-	default:
-		return array.Number(t.Elem, text), nil
-	}
-}
-
-// isPath takes any name with a slash for a file too, which lets in a shell's <(...).
-func isPath(text string) bool {
-	lower := strings.ToLower(text)
-	return strings.Contains(text, "/") || slices.ContainsFunc([]string{".npy", ".npz"}, func(suffix string) bool {
-		return strings.HasSuffix(lower, suffix)
-	})
-}
-
-func (files *openFiles) open(path string) (array.Source, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return array.Source{}, errors.Unwrap(err)
-	}
-	*files = append(*files, file)
-	size := int64(array.UnknownSize)
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		size = info.Size()
-	}
-	return array.ReadNPY(file, size)
 }

@@ -16,11 +16,6 @@ import (
 	"github.com/mlirjit/mlirjit/internal/run/report"
 )
 
-const (
-	statusFindings exitStatus = 3
-	statusTrap     exitStatus = 134
-)
-
 type auditCommand struct {
 	runFlags
 	cycles int
@@ -54,22 +49,14 @@ func (a *auditCommand) run(cmd *cobra.Command, args []string) error {
 	if a.cycles < 1 {
 		return usagef("--cycles must be 1 or more")
 	}
+	invocation, outputs, err := a.prepare(cmd, args)
+	if err != nil {
+		return err
+	}
 	if a.trace != "" {
-		if err := checkWritable(a.trace); err != nil {
+		if err := (&destinations{source: invocation.sourcePath}).add(a.trace); err != nil {
 			return err
 		}
-	}
-	compiled, err := a.compile.program(cmd, args)
-	if err != nil {
-		return err
-	}
-	invocation, err := a.call.invocation(compiled.Program)
-	if err != nil {
-		return err
-	}
-	outputs, err := a.results.plan(invocation)
-	if err != nil {
-		return err
 	}
 	// An exit or a trap must come back here, or there would be no audit of the programs that most need one.
 	invocation.options.Audit, invocation.options.EndProcess = true, false
@@ -86,7 +73,7 @@ func (a *auditCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	bar := newProgressBar(a.cycles)
-	result, failure := audit.Run(compiled.Program, a.cycles, func(number int) (report.Report, error) {
+	result, failure := audit.Run(invocation.program, a.cycles, func(number int) (report.Report, error) {
 		account, err := a.cycle(invocation, outputs, number == 1)
 		bar.show(number)
 		return account, err
@@ -149,18 +136,11 @@ func (a *auditCommand) conclude(result *audit.Audit, failure error, stdout *os.F
 			return err
 		}
 	}
-	if exit, ok := errors.AsType[*lifecycle.ExitError](failure); ok {
-		return exitStatus(exit.Code)
-	}
-	if trap, ok := errors.AsType[*lifecycle.TrapError](failure); ok {
-		fmt.Fprintln(os.Stderr, trap)
-		return statusTrap
-	}
 	switch {
 	case failure != nil && result.Cycles > 1:
 		return fmt.Errorf("in cycle %d: %w", result.Cycles, failure)
 	case failure == nil && len(result.Findings) > 0:
-		return statusFindings
+		return errFindings
 	}
 	return failure
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,17 +59,14 @@ func (b *benchCommand) run(cmd *cobra.Command, args []string) error {
 	if b.duration <= 0 {
 		return usagef("--time must be more than 0")
 	}
-	began := time.Now()
-	compiled, err := b.compile.program(cmd, args)
+	if slices.Contains(b.results.outs, "-") {
+		return usagef("bench prints its figures on standard output, so --out must name a file")
+	}
+	invocation, outputs, err := b.prepare(cmd, args)
 	if err != nil {
 		return err
 	}
-	report := benchReport{Compile: time.Since(began), Cached: compiled.Cached, Arguments: []string{}}
-	invocation, err := b.call.invocation(compiled.Program)
-	if err != nil {
-		return err
-	}
-	report.Function = invocation.function.Name
+	report := benchReport{Function: invocation.function.Name, Arguments: []string{}, Compile: invocation.took, Cached: invocation.cached}
 	for _, argument := range invocation.arguments {
 		report.Arguments = append(report.Arguments, argument.Type())
 	}
@@ -76,7 +74,7 @@ func (b *benchCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := b.measure(invocation, &report); err != nil {
+	if err := b.measure(invocation, outputs, &report); err != nil {
 		return err
 	}
 	if b.json {
@@ -89,16 +87,12 @@ func (b *benchCommand) run(cmd *cobra.Command, args []string) error {
 	return cannot("write", "the figures", err)
 }
 
-func (b *benchCommand) measure(invocation *invocation, report *benchReport) error {
-	outputs, err := b.results.plan(invocation)
-	if err != nil {
-		return err
-	}
+func (b *benchCommand) measure(invocation *invocation, outputs *outputs, report *benchReport) error {
 	// The module has this thread to itself: handing each call to another would cost more than many a kernel does.
 	runtime.LockOSThread()
-	invocation.options.OwnThread = false
+	invocation.options.OwnThread, invocation.mustReturn = false, true
 	began := time.Now()
-	return invocation.withModule(&b.compile.timeline, func(prepared *call.Prepared) error {
+	return invocation.withModule(&b.compile.timeline, func(prepared *call.Prepared) (err error) {
 		report.Load = time.Since(began)
 		if len(b.results.outs)+len(b.results.expects) > 0 {
 			results, err := prepared.Adopt()

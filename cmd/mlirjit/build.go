@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +41,9 @@ With --shared it writes a shared library and, beside it, a C header, for program
 
 func (b *buildCommand) run(args []string) error {
 	emit, outputs := protocol.EmitProgram, []string{b.output}
-	if b.shared {
+	if b.shared && b.output == "-" {
+		return usagef("--shared writes two files, so -o must name one")
+	} else if b.shared {
 		emit, outputs = protocol.EmitStandalone, append(outputs, standalone.HeaderPath(b.output))
 	} else if len(b.libraries) > 0 {
 		return usagef("--lib is for --shared: a Program gets its libraries from mlirjit run --lib")
@@ -51,11 +52,9 @@ func (b *buildCommand) run(args []string) error {
 	if err != nil {
 		return err
 	}
+	written := destinations{source: in.path}
 	for _, path := range outputs {
-		if sameFile(in.path, path) {
-			return usagef("writing %s would overwrite the source", path)
-		}
-		if err := checkWritable(path); err != nil {
+		if err := written.add(path); err != nil {
 			return err
 		}
 	}
@@ -92,10 +91,4 @@ func fileOfBytes(path string, data []byte) newFile {
 		_, err := w.Write(data)
 		return err
 	}}
-}
-
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
 }

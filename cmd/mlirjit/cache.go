@@ -48,10 +48,11 @@ func cacheAction(name, summary string, action func(cache.Cache) (string, error))
 				return cache.ErrNoFolder
 			}
 			text, err := action(c)
-			if err == nil {
-				_, err = fmt.Println(text)
+			if err != nil {
+				return err
 			}
-			return err
+			_, err = fmt.Println(text)
+			return cannot("write", "standard output", err)
 		},
 	}
 }

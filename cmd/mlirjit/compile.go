@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -26,7 +27,14 @@ type compileFlags struct {
 var codeFlags = [...]string{"opt-level", "pipeline", "cpu", "device", "chip", "ptx", "check-bounds", "strict-fp"}
 
 func (f *compileFlags) add(cmd *cobra.Command) {
-	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 && cmd.Flags().Lookup("arg") != nil {
+			return usagef("there can be only one FILE; for an argument, write --arg %s", args[1])
+		} else if len(args) > 1 {
+			return usagef("there can be only one FILE, and %s is a second", args[1])
+		}
+		return nil
+	}
 	f.optLevel = strconv.Itoa(protocol.DefaultOptLevel)
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -65,28 +73,48 @@ func readInput(args []string) (in input, err error) {
 	return in, err
 }
 
+// compiled is a Program, and how the command came by it.
+type compiled struct {
+	program    *artifact.Program
+	sourcePath string
+	cached     bool
+	took       time.Duration
+}
+
 // program returns the Program that the positional arguments name, or compiles it from its source.
-func (f *compileFlags) program(cmd *cobra.Command, args []string) (*driver.Result, error) {
+func (f *compileFlags) program(cmd *cobra.Command, args []string) (compiled, error) {
 	in, err := readInput(args)
 	if err != nil {
-		return nil, err
+		return compiled{}, err
 	}
-	if !artifact.IsImage(in.data) {
-		return f.compile(in, protocol.EmitProgram)
+	began := time.Now()
+	if artifact.IsImage(in.data) {
+		program, err := f.decode(cmd, in)
+		return compiled{program, in.path, false, time.Since(began)}, err
 	}
-	for _, name := range codeFlags {
-		if cmd.Flags().Changed(name) {
-			return nil, usagef("%s is already compiled: give --%s to mlirjit build", in.name, name)
-		}
+	result, err := f.compile(in, protocol.EmitProgram)
+	if err != nil {
+		return compiled{}, err
 	}
+	return compiled{result.Program, in.path, result.Cached, time.Since(began)}, nil
+}
+
+// decode reads a built Program, and refuses the flags that could only have been heeded by the build.
+func (f *compileFlags) decode(cmd *cobra.Command, in input) (*artifact.Program, error) {
 	program, err := artifact.Decode(in.data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.name, err)
 	}
+	for _, name := range codeFlags {
+		agrees := name == "device" && (program.Device == "" || program.Device == f.options.Device)
+		if cmd.Flags().Changed(name) && !agrees {
+			return nil, usagef("%s is already compiled: give --%s to mlirjit build", in.name, name)
+		}
+	}
 	if in.path != "-" {
 		program.Path = in.path
 	}
-	return &driver.Result{Program: program}, nil
+	return program, nil
 }
 
 // compile runs the compiler, unless the cache has the answer, and prints its warnings.

@@ -33,7 +33,7 @@ func newLowerCommand() *cobra.Command {
 				return err
 			}
 			_, err = os.Stdout.Write(append(bytes.TrimRight(result.Payload, "\n"), '\n'))
-			return err
+			return cannot("write", "the module", err)
 		},
 	}
 	addChoice(cmd, &emit, "emit", "", "the stage to print",

@@ -51,10 +51,15 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// exitStatus ends the command with that status and no further message.
-type exitStatus int
+// errFindings ends audit with its own status, and no further message.
+var errFindings = errors.New("the audit found something")
 
-func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+const (
+	statusError    = 1
+	statusUsage    = 2
+	statusFindings = 3
+	statusTrap     = 134
+)
 
 // execute runs the command line, prints its error and returns its exit status.
 func execute(root *cobra.Command) int {
@@ -70,19 +75,26 @@ func execute(root *cobra.Command) int {
 		return 0
 	}
 	_ = lifecycle.Flush() // the module's output comes before the error
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		return int(status)
+	if errors.Is(err, errFindings) {
+		return statusFindings
+	}
+	if exit, ok := errors.AsType[*lifecycle.ExitError](err); ok {
+		return exit.Code
+	}
+	if trap, ok := errors.AsType[*lifecycle.TrapError](err); ok {
+		fmt.Fprintln(os.Stderr, trap)
+		os.Exit(statusTrap) // without the teardown that lifecycle.Exit would run
 	}
 	if _, ok := errors.AsType[usageError](err); ok || !started {
 		fmt.Fprintf(os.Stderr, "mlirjit: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
-		return 2
+		return statusUsage
 	}
 	if _, ok := errors.AsType[*driver.CompileError](err); ok {
 		fmt.Fprintln(os.Stderr, err)
 	} else {
 		fmt.Fprintln(os.Stderr, "mlirjit:", err)
 	}
-	return 1
+	return statusError
 }
 
 // count is "1 result" or "2 results".

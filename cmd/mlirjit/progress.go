@@ -34,7 +34,7 @@ func (t *timeline) end() {
 
 func (t *timeline) note(subject, text string) {
 	if t.verbose {
-		fmt.Fprintf(os.Stderr, "mlirjit: %-12s %s\n", subject, text)
+		fmt.Fprintf(os.Stderr, "mlirjit: %-14s %s\n", subject, text)
 	}
 }
 

@@ -5,33 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // newFile is a file that a command writes.
 type newFile struct {
 	path  string
 	write func(io.Writer) error
-}
-
-// checkWritable finds a wrong path before the work is done.
-func checkWritable(path string) error {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = unix.Access(filepath.Dir(path), unix.W_OK)
-	case err == nil && info.IsDir():
-		err = syscall.EISDIR
-	case err == nil:
-		err = unix.Access(path, unix.W_OK)
-	}
-	return cannot("write", path, err)
 }
 
 // replaceFiles writes each file beside its place, and moves them in only once all are whole.
@@ -46,18 +29,19 @@ func replaceFiles(files ...newFile) error {
 	}()
 	for _, file := range files {
 		old, _ := os.Stat(file.path)
-		target, unresolved := filepath.EvalSymlinks(file.path)
+		target := resolve(file.path)
+		named, _ := os.Stat(target)
 		stdout, _ := os.Stdout.Stat()
 		var err error
 		switch {
-		case os.SameFile(old, stdout):
+		case file.path == "-" || os.SameFile(old, stdout):
 			err = file.write(os.Stdout)
-		case old != nil && (!old.Mode().IsRegular() || unresolved != nil):
+		case old != nil && (!old.Mode().IsRegular() || !os.SameFile(old, named)):
 			// A pipe, a device, or a file with no name that /dev/fd leads to, cannot be replaced.
 			err = writeTo(file.path, os.O_TRUNC, file.write)
 		default:
 			interrupt.catch()
-			next := stageFor(cmp.Or(target, file.path))
+			next := stageFor(target)
 			staged = append(staged, next)
 			if err = writeTo(next.temporary, os.O_CREATE|os.O_EXCL, file.write); err == nil && old != nil {
 				err = os.Chmod(next.temporary, old.Mode())

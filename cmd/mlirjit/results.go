@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +27,7 @@ func (f *resultFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.outs, "out", nil, "write the next result to this .npy `file`; arg2=FILE writes the memref %arg2")
 	flags.StringArrayVar(&f.expects, "expect", nil, "fail unless the next result is close to this `value`, given as for --arg")
-	flags.Float64Var(&f.tolerance.Absolute, "atol", 0, "the absolute `tolerance` of --expect (default: 1e-5 for f32)")
+	flags.Float64Var(&f.tolerance.Absolute, "atol", 0, "the absolute `tolerance` of --expect (default: 1e-5 for f32, more for large values)")
 	flags.Float64Var(&f.tolerance.Relative, "rtol", 0, "the relative `tolerance` of --expect (default: 1e-4 for f32)")
 	f.changed = flags.Changed
 }
@@ -53,9 +55,7 @@ type outputs struct {
 
 // plan matches --out and --expect with what the call gives, so that a mistake shows before anything runs.
 func (f *resultFlags) plan(v *invocation) (*outputs, error) {
-	if !(f.tolerance.Absolute >= 0 && f.tolerance.Relative >= 0) {
-		return nil, usagef("--atol and --rtol must be 0 or more")
-	}
+	v.mustReturn = v.mustReturn || len(f.outs)+len(f.expects) > 0
 	fn := v.function
 	o := &outputs{results: len(fn.Results)}
 	for i, t := range fn.Results {
@@ -68,13 +68,13 @@ func (f *resultFlags) plan(v *invocation) (*outputs, error) {
 		o.all = append(o.all, output{name: fmt.Sprint("%arg", i), t: t, value: array.Array(v.arguments[i])})
 	}
 
-	written := map[string]bool{}
+	written := destinations{source: v.sourcePath}
 	err := o.assign(fn, "--out", f.outs, func(out *output, path string) error {
-		if written[path] {
-			return usagef("--out %s is given twice", path)
+		if out.path != "" {
+			return usagef("--out is given twice for %s", out.name)
 		}
-		out.path, written[path] = path, true
-		return errors.Join(cannot("write", path, array.CheckNPY(out.t.Elem)), checkWritable(path))
+		out.path = path
+		return cmp.Or(cannot("write", path, array.CheckNPY(out.t.Elem)), written.add(path))
 	})
 	if err != nil {
 		return nil, err
@@ -90,9 +90,9 @@ func (f *resultFlags) expect(out *output, text string) error {
 		out.want, err = source.Load()
 	}
 	if err != nil {
-		return fmt.Errorf("--expect %.60s: %w", text, err)
+		return fmt.Errorf("--expect %s: %w", brief(text), err)
 	}
-	out.wantText, out.tolerance = text, array.DefaultTolerance(out.t.Elem)
+	out.wantText, out.tolerance = brief(text), array.DefaultTolerance(out.want)
 	if f.changed("atol") {
 		out.tolerance.Absolute = f.tolerance.Absolute
 	}
@@ -115,7 +115,7 @@ func (o *outputs) assign(fn *artifact.Function, flag string, values []string, gi
 			return usagef("%s needs a value", flag)
 		case !named || err != nil:
 			unnamed = append(unnamed, value)
-		case i < 0 || i >= len(fn.Params) || fn.Params[i].Kind != artifact.MemRef || fn.Params[i].Layout != nil:
+		case i < 0 || i >= len(fn.Params) || !isOutput(fn.Params[i]):
 			return fmt.Errorf("%s %s: %%arg%d of %s%s is not a memref with the default layout", flag, value, i, fn.Name, fn.Signature)
 		default:
 			if err := give(&o.all[o.results+i], rest); err != nil {
@@ -133,7 +133,11 @@ func (o *outputs) assign(fn *artifact.Function, flag string, values []string, gi
 		}
 	}
 	if len(targets) != len(unnamed) {
-		return fmt.Errorf("%s%s has %s, but was given %d with %s", fn.Name, fn.Signature, count(o.results, "result"), len(unnamed), flag)
+		hint := ""
+		if i := slices.IndexFunc(fn.Params, isOutput); i >= 0 {
+			hint = fmt.Sprintf("; for a memref argument, name it, as in %s arg%d=%s", flag, i, brief(unnamed[0]))
+		}
+		return fmt.Errorf("%s%s has %s, but was given %d with %s%s", fn.Name, fn.Signature, count(o.results, "result"), len(unnamed), flag, hint)
 	}
 	for i, target := range targets {
 		if err := give(target, unnamed[i]); err != nil {
@@ -142,6 +146,9 @@ func (o *outputs) assign(fn *artifact.Function, flag string, values []string, gi
 	}
 	return nil
 }
+
+// isOutput reports whether the call changes an argument of this type in the array that was read for it.
+func isOutput(param artifact.Type) bool { return param.Kind == artifact.MemRef && param.Layout == nil }
 
 func (o *outputs) setResults(results []call.Array) {
 	for i, result := range results {
@@ -185,13 +192,13 @@ func (out *output) check() (string, error) {
 	comparison, err := array.Compare(out.value, out.want, out.tolerance)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("%s does not match %.60s: %w", out.name, out.wantText, err)
+		return "", fmt.Errorf("%s does not match %s: %w", out.name, out.wantText, err)
 	case comparison.Outside > 0:
-		return "", fmt.Errorf("%s does not match %.60s in %d of %s (atol %g, rtol %g)\n  worst: %s", out.name, out.wantText,
+		return "", fmt.Errorf("%s does not match %s in %d of %s (--atol %g, --rtol %g)\n  worst: %s", out.name, out.wantText,
 			comparison.Outside, count(out.value.Len(), "element"), out.tolerance.Absolute, out.tolerance.Relative, comparison.Worst)
 	case comparison.Worst == "":
-		return fmt.Sprintf("%s matches %.60s exactly\n", out.name, out.wantText), nil
+		return fmt.Sprintf("%s matches %s exactly\n", out.name, out.wantText), nil
 	default:
-		return fmt.Sprintf("%s matches %.60s; worst: %s\n", out.name, out.wantText, comparison.Worst), nil
+		return fmt.Sprintf("%s matches %s; worst: %s\n", out.name, out.wantText, comparison.Worst), nil
 	}
 }

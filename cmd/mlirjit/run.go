@@ -8,7 +8,7 @@ import (
 	"github.com/mlirjit/mlirjit/internal/run/call"
 )
 
-// runFlags are what run takes, and bench too.
+// runFlags are what run takes, and bench and audit too.
 type runFlags struct {
 	compile compileFlags
 	call    callFlags
@@ -19,6 +19,26 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	f.call.add(cmd)
 	f.results.add(cmd)
 	f.compile.add(cmd)
+}
+
+// prepare compiles FILE and checks the whole command line against it. No code of the module runs.
+func (f *runFlags) prepare(cmd *cobra.Command, args []string) (*invocation, *outputs, error) {
+	if f.call.threads < 0 {
+		return nil, nil, usagef("--threads must be 1 or more")
+	}
+	if tolerance := f.results.tolerance; !(tolerance.Absolute >= 0 && tolerance.Relative >= 0) {
+		return nil, nil, usagef("--atol and --rtol must be 0 or more")
+	}
+	compiled, err := f.compile.program(cmd, args)
+	if err != nil {
+		return nil, nil, err
+	}
+	invocation, err := f.call.invocation(compiled)
+	if err != nil {
+		return nil, nil, err
+	}
+	outputs, err := f.results.plan(invocation)
+	return invocation, outputs, err
 }
 
 func newRunCommand() *cobra.Command {
@@ -41,15 +61,7 @@ FILE is MLIR as text or bytecode, a Program that build wrote, or - for standard 
 }
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) error {
-	compiled, err := f.compile.program(cmd, args)
-	if err != nil {
-		return err
-	}
-	invocation, err := f.call.invocation(compiled.Program)
-	if err != nil {
-		return err
-	}
-	outputs, err := f.results.plan(invocation)
+	invocation, outputs, err := f.prepare(cmd, args)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,11 @@ type Tolerance struct {
 }
 
 // DefaultTolerance allows for sums that were added in another order. Integers must be equal.
-func DefaultTolerance(elem artifact.Scalar) Tolerance {
+//
+// The error of a sum goes with the size of its terms, even where they cancel. So the absolute part grows with the
+// typical size of the expected elements.
+func DefaultTolerance(want Array) Tolerance {
+	elem := want.Elem
 	if elem.Class == artifact.Complex {
 		elem = part(elem)
 	}
@@ -27,12 +31,24 @@ func DefaultTolerance(elem artifact.Scalar) Tolerance {
 	case !isFloat(elem):
 		return Tolerance{}
 	case elem.Bits == 64:
-		return Tolerance{Absolute: 1e-10, Relative: 1e-9}
+		return Tolerance{Absolute: 1e-10 * want.scale(), Relative: 1e-9}
 	case elem.Bits == 32:
-		return Tolerance{Absolute: 1e-5, Relative: 1e-4}
+		return Tolerance{Absolute: 1e-5 * want.scale(), Relative: 1e-4}
 	default:
 		return Tolerance{Absolute: 1e-2, Relative: 1e-2}
 	}
+}
+
+// scale is the geometric mean of the magnitudes that are neither 0 nor infinite, rounded down to a power of two, and at
+// least 1. Unlike the largest or the plain mean, it is little moved by an outlier.
+func (a Array) scale() float64 {
+	sum, n := 0, 0
+	for i := range a.Len() {
+		if magnitude := cmplx.Abs(loadComplex(a.Elem, a.element(i))); magnitude > 0 && magnitude <= math.MaxFloat64 {
+			sum, n = sum+math.Ilogb(magnitude), n+1
+		}
+	}
+	return math.Ldexp(1, max(0, sum/max(n, 1)))
 }
 
 // Comparison is how an array differs from the expected one.

@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"github.com/mlirjit/mlirjit/internal/artifact"
-	"github.com/mlirjit/mlirjit/internal/run/call"
 )
 
 // Number is the Source for one element of a known type.
@@ -17,7 +16,7 @@ func Number(elem artifact.Scalar, text string) Source {
 }
 
 // Literal reads a type, "=" and the elements, or one value for them all: 2x3xf32=1,2,3,4,5,6 or 2x3xf32=0.
-// Commas or spaces part the elements, and brackets are ignored.
+// Commas or spaces part the elements, and brackets may group them by row.
 func Literal(text string) (Source, error) {
 	typeText, values, _ := strings.Cut(text, "=")
 	a, err := parseType(strings.TrimSpace(typeText))
@@ -63,7 +62,7 @@ func parseElements(a Array, text string) error {
 	if strings.Contains(strings.Join(strings.Fields(text), ""), ",,") {
 		return errors.New("a value is missing between two commas")
 	}
-	values := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '[' || r == ']' || unicode.IsSpace(r) })
+	values := splitValues(text)
 	if len(values) == 1 {
 		one := make([]byte, a.Elem.Size())
 		if err := parseElement(a.Elem, one, values[0]); err != nil {
@@ -77,6 +76,12 @@ func parseElements(a Array, text string) error {
 	if len(values) != a.Len() {
 		return fmt.Errorf("%s takes %d values, or one for all, and was given %d", a.Type(), a.Len(), len(values))
 	}
+	// Rows of another length would be reshaped in silence.
+	for row := range strings.SplitAfterSeq(text, "]") {
+		if n := len(splitValues(row)); n != 0 && n != len(values) && n != a.Shape[len(a.Shape)-1] {
+			return fmt.Errorf("a row of %s has %d values, and was given %d", a.Type(), a.Shape[len(a.Shape)-1], n)
+		}
+	}
 	for i, value := range values {
 		if err := parseElement(a.Elem, a.element(i), value); err != nil {
 			return err
@@ -85,52 +90,6 @@ func parseElements(a Array, text string) error {
 	return nil
 }
 
-// How a large array is shortened.
-const (
-	shortenAbove = 256
-	edgeItems    = 3
-)
-
-// String is a literal on one line, with "..." for the middle of a large array.
-func (a Array) String() string {
-	if a.Len() == 0 {
-		return a.Type() + "=[]"
-	}
-	p := printer{Array: a, strides: call.RowMajor(a.Shape)}
-	p.print(0, 0)
-	return a.Type() + "=" + p.text.String()
-}
-
-// Scalar spells the first element alone.
-func (a Array) Scalar() string { return formatElement(a.Elem, a.element(0)) }
-
-type printer struct {
-	Array
-	strides []int
-	text    strings.Builder
-	printed int
-}
-
-func (p *printer) print(dimension, offset int) {
-	if dimension == len(p.Shape) {
-		p.text.WriteString(formatElement(p.Elem, p.element(offset)))
-		p.printed++
-		return
-	}
-	p.text.WriteByte('[')
-	for i, extent := 0, p.Shape[dimension]; i < extent; i++ {
-		if i > 0 {
-			p.text.WriteString(", ")
-		}
-		if p.printed == shortenAbove {
-			p.text.WriteString("...")
-			break
-		}
-		if i == edgeItems && extent > 2*edgeItems && p.Len() > shortenAbove {
-			p.text.WriteString("..., ")
-			i = extent - edgeItems
-		}
-		p.print(dimension+1, offset+i*p.strides[dimension])
-	}
-	p.text.WriteByte(']')
+func splitValues(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '[' || r == ']' || unicode.IsSpace(r) })
 }

@@ -1,7 +1,6 @@
 package array
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +15,6 @@ import (
 	"github.com/mlirjit/mlirjit/internal/run/call"
 )
 
-// maxHeaderSize is far above what an array of numbers needs.
-const maxHeaderSize = 1 << 20
-
 var errCutShort = errors.New("the file is cut short")
 
 // UnknownSize stands for the size of a pipe.
@@ -32,7 +28,10 @@ func ReadNPY(r io.Reader, fileSize int64) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	descr := strings.Trim(header.Descr.Type, `'"`)
+	descr := strings.Trim(header.Descr.Type, "'")
+	if strings.HasPrefix(descr, "[") {
+		return Source{}, errors.New("its elements are records, and no number that MLIR has")
+	}
 	a := Array{Elem: elemOfDescr(descr), Shape: header.Descr.Shape}
 	if !Supported(a.Elem) {
 		return Source{}, fmt.Errorf("its elements have NumPy's type %s, which is no number that MLIR has", header.Descr.Type)
@@ -53,6 +52,11 @@ func ReadNPY(r io.Reader, fileSize int64) (Source, error) {
 		if descr[0] == '>' {
 			swapBytes(a)
 		}
+		if a.Elem.Bits == 1 {
+			for i, truth := range a.Data {
+				a.Data[i] = min(truth, 1) // to NumPy any byte but 0 is true, and native code looks at one bit
+			}
+		}
 		return err
 	}}, nil
 }
@@ -65,59 +69,15 @@ func readFull(r io.Reader, data []byte) error {
 	return err
 }
 
-// readHeader shields npyio, which allocates whatever length a header claims and panics on a malformed one. It also
-// knows no version 3, which differs from 2 only in allowing UTF-8, so it is shown every header as version 2.
-func readHeader(r io.Reader) (header npy.Header, size int64, err error) {
-	var start [12]byte
-	if err := readFull(r, start[:8]); err != nil {
-		return header, 0, err
-	}
-	switch major := start[6]; {
-	case bytes.HasPrefix(start[:], []byte("PK")):
-		return header, 0, errors.New("it is a .npz archive; write each array to a file of its own with numpy.save")
-	case !bytes.HasPrefix(start[:], npy.Magic[:]):
-		return header, 0, errors.New("it is not a .npy file")
-	case major == 1:
-		size = 10
-	case major == 2 || major == 3:
-		size = 12
-	default:
-		return header, 0, fmt.Errorf("it has .npy version %d, and only 1 to 3 are known", major)
-	}
-	if err := readFull(r, start[8:size]); err != nil {
-		return header, 0, err
-	}
-	length := little.Uint32(start[8:])
-	if length > maxHeaderSize {
-		return header, 0, fmt.Errorf("its header claims to be %d bytes long", length)
-	}
-	text := make([]byte, length)
-	if err := readFull(r, text); err != nil {
-		return header, 0, err
-	}
-	start[6] = 2
-
-	malformed := fmt.Errorf("its header is malformed: %.100q", bytes.TrimSpace(text))
-	defer func() {
-		if recover() != nil {
-			err = malformed
-		}
-	}()
-	reader, err := npy.NewReader(bytes.NewReader(append(start[:], text...)))
-	if err != nil {
-		return header, 0, malformed
-	}
-	return reader.Header, size + int64(length), nil
-}
-
 // elemOfDescr reads a type such as "<f4", and returns the zero Scalar for one that MLIR lacks.
 func elemOfDescr(descr string) artifact.Scalar {
-	if len(descr) < 3 || !strings.Contains("<>|=", descr[:1]) {
+	code := strings.TrimLeft(descr, "<>|=")
+	if code == "" {
 		return artifact.Scalar{}
 	}
 	for _, class := range []artifact.Class{artifact.Signless, artifact.Unsigned, artifact.Float, artifact.BFloat, artifact.Complex} {
 		for _, bits := range []int{8, 16, 32, 64, 128, 1} {
-			if elem := (artifact.Scalar{Class: class, Bits: bits}); typeCode(elem) == descr[1:] {
+			if elem := (artifact.Scalar{Class: class, Bits: bits}); typeCode(elem) == code {
 				return elem
 			}
 		}
@@ -208,7 +168,7 @@ func (a Array) WriteNPY(w io.Writer) error {
 		shape += ","
 	}
 	const prefixSize, alignment = 10, 64
-	text := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': (%s), }", order, typeCode(a.Elem), shape)
+	text := fmt.Sprintf(headerFormat, "'"+order+typeCode(a.Elem)+"'", "False", "("+shape+")")
 	text += strings.Repeat(" ", alignment-1-(prefixSize+len(text))%alignment) + "\n"
 	header := little.AppendUint16(append(npy.Magic[:], 1, 0), uint16(len(text)))
 	if _, err := w.Write(append(header, text...)); err != nil {

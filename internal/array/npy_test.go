@@ -56,6 +56,27 @@ func TestReadsWhatNumPyWrote(t *testing.T) {
 	}
 }
 
+func TestReadsTheHeadersOfOtherWriters(t *testing.T) {
+	for _, text := range []string{
+		"{'descr': '|i1', 'fortran_order': False, 'shape': (2, 3)}   \n",
+		"{'descr':'|i1','fortran_order':False,'shape':(2,3,)}",
+		"{'shape': (2, 3), 'fortran_order': False, 'descr': '<i1'}\n",
+		`{"descr": "i1", "fortran_order": False, "shape": (2L, 3L), }`,
+	} {
+		a, err := readNPY(append(withHeader(text), 1, 2, 3, 4, 5, 6))
+		if err != nil || a.String() != "2x3xi8=[[1, 2, 3], [4, 5, 6]]" {
+			t.Errorf("%q gives %s, %v", text, a.Type(), err)
+		}
+	}
+}
+
+func TestAnyByteButZeroIsTrue(t *testing.T) {
+	a, err := readNPY(append(withHeader("{'descr': '|b1', 'fortran_order': False, 'shape': (3,), }\n"), 0, 2, 255))
+	if err != nil || a.String() != "3xi1=[0, 1, 1]" {
+		t.Errorf("got %v, %v", a.Data, err)
+	}
+}
+
 func TestWritesWhatNumPyWrites(t *testing.T) {
 	for _, name := range []string{"matrix", "rank0", "empty", "bool", "half", "bytes"} {
 		a, err := readNPY(fixture(t, name))
@@ -89,7 +110,7 @@ func TestBadFilesAreRefusedByTheirHeader(t *testing.T) {
 		want string
 	}{
 		{fixture(t, "strings"), "NumPy's type '<U1'"},
-		{fixture(t, "records"), "NumPy's type [('x'"},
+		{fixture(t, "records"), "records"},
 		{withShape("(1000000, 1000000)"), "says 1000000x1000000xf32, which is 4000000000000 bytes, and it holds 0"},
 		{withShape("(4294967296, 4294967296)"), "no array can have the shape"},
 		{withShape("(-1,)"), "no array can have the shape"},

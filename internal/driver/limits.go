@@ -23,9 +23,9 @@ func limitsFromEnv(limits protocol.Limits) (_ protocol.Limits, err error) {
 }
 
 func tooLarge(name string) error {
-	return &CompileError{Phase: protocol.PhaseLimit, Diagnostics: []protocol.Diagnostic{{
-		Severity: protocol.Error,
-		File:     name,
-		Message:  "the source is larger than the limit of " + bytesize.Format(protocol.MaxSourceSize),
-	}}}
+	return pastLimit(name, "the source is larger than the limit of "+bytesize.Format(protocol.MaxSourceSize))
+}
+
+func pastLimit(name, message string) error {
+	return &CompileError{Phase: protocol.PhaseLimit, Diagnostics: []protocol.Diagnostic{{Severity: protocol.Error, File: name, Message: message}}}
 }

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func (p *process) start() error {
 func (p *process) stop() {
 	p.stopOnce.Do(func() {
 		p.requests.Close()
-		kill := time.AfterFunc(exitGrace, func() { _ = p.cmd.Process.Kill() })
+		kill := time.AfterFunc(exitGrace, func() { _ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL) }) // its children too
 		defer kill.Stop()
 		_ = p.cmd.Wait() // ProcessState says how it ended
 	})
@@ -86,11 +87,15 @@ func (p *process) close() {
 func (p *process) compile(ctx context.Context, job Job) (*Result, error) {
 	p.jobs++
 	p.replied, p.reusable = false, false
-	unwatch := context.AfterFunc(ctx, p.stop)
+	// The compiler keeps the time limit itself. This is for one that is stuck, or is not the compiler at all.
+	limit := cmp.Or(job.Limits.Time, protocol.DefaultTimeLimit)
+	limited, cancel := context.WithTimeout(ctx, max(limit, limit+exitGrace))
+	defer cancel()
+	unwatch := context.AfterFunc(limited, p.stop)
 	reply, payload, err := p.exchange(job)
 	if !unwatch() {
 		p.stop()
-		return nil, ctx.Err()
+		return nil, cmp.Or(ctx.Err(), pastLimit("", "the compile passed its time limit of "+limit.String()))
 	}
 	if err != nil {
 		p.stop()

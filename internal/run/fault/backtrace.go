@@ -42,12 +42,18 @@ func (f frame) String() string {
 	return text
 }
 
+// isUsers is false for the engine, libc and the loader.
+func (f frame) isUsers() bool {
+	name := filepath.Base(f.object.name)
+	return !f.object.isEngine() && !strings.HasPrefix(name, "libc.so") && !strings.HasPrefix(name, "ld-linux")
+}
+
 // printBacktrace takes the arguments that fault.h describes.
 func printBacktrace(w io.Writer, arguments []string) {
 	frames := userFrames(resolve(arguments))
-	if len(frames) > 1 {
-		// Between a parallel loop and its body lie the engine's frames, which in a stripped executable say nothing.
-		callers := slices.DeleteFunc(frames[1:], func(f frame) bool { return f.object.isEngine() && f.function == "" })
+	if len(frames) > 1 && slices.ContainsFunc(frames, frame.isUsers) {
+		// Between a parallel loop and its body lie the engine's frames, which say nothing of the user's code.
+		callers := slices.DeleteFunc(frames[1:], func(f frame) bool { return f.object.isEngine() })
 		frames = frames[:1+len(callers)]
 	}
 	for i, f := range frames[:min(len(frames), maxShown)] {
@@ -76,13 +82,13 @@ func resolve(arguments []string) (frames []frame) {
 	return frames
 }
 
-// userFrames drops the outer frames, in which the engine and libc started the user's code.
+// userFrames drops the outer frames, in which the system and the engine started the user's code.
 func userFrames(frames []frame) []frame {
 	if entry := slices.IndexFunc(frames, func(f frame) bool { return strings.HasPrefix(f.function, entryPrefix) }); entry > 0 {
 		return frames[:entry]
 	}
 	for i, f := range slices.Backward(frames) {
-		if !f.object.isEngine() && !strings.HasPrefix(filepath.Base(f.object.name), "libc.so") {
+		if f.isUsers() {
 			return frames[:i+1]
 		}
 	}

@@ -131,6 +131,8 @@ void mlirjit_fault_install(const char *command) {
     sigdelset(&action.sa_mask, fatal_signals[i]);
   for (int i = 0; i < COUNT; i++)
     sigaction(fatal_signals[i], &action, NULL);
-  // Go answers Ctrl-\ with a dump of its goroutines.
-  sigaction(SIGQUIT, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+  // These end a native program. Go would answer Ctrl-\ with a dump of its goroutines, and ignore the others.
+  static const int left_to_the_system[] = {SIGQUIT, SIGALRM, SIGVTALRM, SIGXCPU, SIGUSR1, SIGUSR2};
+  for (size_t i = 0; i < sizeof left_to_the_system / sizeof *left_to_the_system; i++)
+    sigaction(left_to_the_system[i], &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 }
