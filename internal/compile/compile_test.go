@@ -250,7 +250,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		`no processor "z80"`:           {options: protocol.Options{CPU: "z80"}},
 		"cannot run 64-bit code":       {options: protocol.Options{CPU: "i686"}},
-		"there is no op 'frob'":        {source: "func.func @f() { frob }"},
+		"there is no op 'frob'":        {source: "llvm.func @f() { frob }"},
 		"must be from 0 to 3":          {options: protocol.Options{OptLevel: 4}},
 		"must be cpu, cuda or hip":     {options: protocol.Options{Device: "tpu"}},
 		"the pipeline is wrong":        {options: protocol.Options{Pipeline: "canonicalize{"}},

@@ -76,6 +76,7 @@ func reword(d mlir.Diagnostic) mlir.Diagnostic {
 		d.Message = ""
 	case strings.HasPrefix(d.Message, "Dialect `'"):
 		_, name, _ := strings.Cut(d.Message, "custom op ")
+		name, _, _ = strings.Cut(name, "(tried")
 		d.Message, d.Notes = "there is no op "+strings.TrimSpace(name), nil
 	case strings.HasPrefix(d.Message, "Dialect `"):
 		dialect, _, _ := strings.Cut(strings.TrimPrefix(d.Message, "Dialect `"), "'")
