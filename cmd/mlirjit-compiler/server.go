@@ -37,7 +37,6 @@ func (s *server) serve(input io.Reader) error {
 	if err != nil {
 		return err
 	}
-	compile.WarmUp(header.Options)
 	requests := make(chan request)
 	go func() {
 		for {

@@ -12,16 +12,16 @@ import (
 )
 
 // linker is a run of the system's ld, which turns an object into a shared object. Starting takes it longer than linking,
-// so it is started early and waits for its version script. Its files are in memory, so that a compiler that is killed
+// so it is started early and waits to be told its input. Its files are in memory, so that a compiler that is killed
 // leaves nothing behind.
 type linker struct {
 	started chan struct{}
 	err     error
 
-	cmd           *exec.Cmd
-	input, output *os.File
-	script        io.WriteCloser
-	said          bytes.Buffer
+	cmd                   *exec.Cmd
+	script, input, output *os.File
+	orders                io.WriteCloser
+	said                  bytes.Buffer
 }
 
 func startLinker() *linker {
@@ -34,20 +34,23 @@ func startLinker() *linker {
 }
 
 func (l *linker) start() (err error) {
-	if l.input, err = memoryFile(); err != nil {
-		return err
+	for _, file := range []**os.File{&l.script, &l.input, &l.output} {
+		if *file, err = memoryFile(); err != nil {
+			return err
+		}
 	}
-	if l.output, err = memoryFile(); err != nil {
+	// ld cannot take a pipe for an input, but a script that is one can include it.
+	if _, err = l.script.WriteString("INCLUDE /proc/self/fd/0\n"); err != nil {
 		return err
 	}
 	// The engine writes the import slots after the loader is done, so they must stay writable.
 	l.cmd = exec.Command("ld", "-shared", "-Bsymbolic", "--eh-frame-hdr", "--hash-style=gnu",
 		"-z", "norelro", "-z", "lazy", "-z", "text", "-z", "noexecstack", "-z", "noseparate-code",
-		"/proc/self/fd/3", "-o", "/proc/self/fd/4", "--version-script=/proc/self/fd/0")
-	l.cmd.ExtraFiles = []*os.File{l.input, l.output}
+		"/proc/self/fd/3", "-o", "/proc/self/fd/5")
+	l.cmd.ExtraFiles = []*os.File{l.script, l.input, l.output}
 	l.cmd.Env = append(os.Environ(), "LC_ALL=C")
 	l.cmd.Stderr = &l.said
-	if l.script, err = l.cmd.StdinPipe(); err != nil {
+	if l.orders, err = l.cmd.StdinPipe(); err != nil {
 		return err
 	}
 	if err = l.cmd.Start(); errors.Is(err, exec.ErrNotFound) {
@@ -64,8 +67,8 @@ func (l *linker) link(object []byte) ([]byte, error) {
 		return nil, err
 	}
 	// A linker that has stopped reading says why when it is waited for.
-	_, _ = io.WriteString(l.script, "{ global: *; };")
-	l.script.Close()
+	_, _ = io.WriteString(l.orders, "INPUT(/proc/self/fd/4)")
+	l.orders.Close()
 	if err := l.cmd.Wait(); err != nil {
 		return nil, fmt.Errorf("the linker failed: %w\n%s", err, bytes.TrimSpace(l.said.Bytes()))
 	}
@@ -81,9 +84,10 @@ func (l *linker) link(object []byte) ([]byte, error) {
 // close ends a linker that was never given its object, and frees its files.
 func (l *linker) close() {
 	if <-l.started; l.err == nil && l.cmd.ProcessState == nil {
-		l.script.Close()
+		l.orders.Close()
 		_ = l.cmd.Wait()
 	}
+	l.script.Close()
 	l.input.Close()
 	l.output.Close()
 }

@@ -22,12 +22,8 @@ var HostCPU = sync.OnceValues(func() (name, features string) {
 	return take(C.LLVMGetHostCPUName()), take(C.LLVMGetHostCPUFeatures())
 })
 
-// registry guards LLVM's list of back ends, each of which is set up on first use since that takes time.
-var registry sync.Mutex
-
+// findTarget sets each back end up on its first use, since that takes time.
 func findTarget(triple string) (C.LLVMTargetRef, error) {
-	registry.Lock()
-	defer registry.Unlock()
 	var target C.LLVMTargetRef
 	var message *C.char
 	if C.LLVMGetTargetFromTriple(cString(triple), &target, &message) == 0 {

@@ -82,12 +82,11 @@ func checked(op C.MlirOperation) (Op, error) {
 	return Op{op}, nil
 }
 
-// RegisterPasses makes MLIR's passes known by name. What needs them calls it, so calling it earlier only saves time.
-var RegisterPasses = sync.OnceFunc(func() { C.mlirRegisterAllPasses() })
+var registerPasses = sync.OnceFunc(func() { C.mlirRegisterAllPasses() })
 
 // RunPasses runs a comma-separated list of MLIR's passes on op, with or without the verifier after each.
 func (o Op) RunPasses(pipeline string, verify bool) error {
-	RegisterPasses()
+	registerPasses()
 	manager := C.mlirPassManagerCreateOnOperation(o.Context().c, ref(o.Name()))
 	defer C.mlirPassManagerDestroy(manager)
 	C.mlirPassManagerEnableVerifier(manager, C.bool(verify))
@@ -128,7 +127,7 @@ func (o Op) Transform(script string) error {
 
 // ApplySequence applies a transform.named_sequence to op.
 func (o Op) ApplySequence(sequence Op) error {
-	RegisterPasses()
+	registerPasses()
 	options := C.mlirTransformOptionsCreate()
 	defer C.mlirTransformOptionsDestroy(options)
 	if C.mlirTransformApplyNamedSequence(o.c, sequence.c, sequence.Parent().c, options).value == 0 {

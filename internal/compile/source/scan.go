@@ -35,11 +35,20 @@ func endOf(text, stops string) int {
 	return len(text)
 }
 
-// tooDeep returns the offset of the first bracket past the limit, or -1. MLIR's parser and passes recurse, and would
+// tooDeep returns the offset of the first bracket or operator past the limit, or -1. MLIR's parser and passes recurse, and would
 // overflow the stack.
 func tooDeep(text string) int {
 	var open []byte
+	// Each operator of an affine expression is a level of its tree.
+	operators := 0
 	for i := range code(text, 0) {
+		if strings.IndexByte(",:={}", text[i]) >= 0 {
+			operators = 0
+		} else if isOperator(text[i:]) {
+			if operators++; operators > protocol.MaxNesting {
+				return i
+			}
+		}
 		switch c := text[i]; c {
 		case '(', '[', '{', '<':
 			if strings.HasPrefix(text[i:], "<=") {
@@ -61,4 +70,8 @@ func tooDeep(text string) int {
 		}
 	}
 	return -1
+}
+
+func isOperator(text string) bool {
+	return strings.IndexByte("+-*", text[0]) >= 0 || strings.HasPrefix(text, "div ") || strings.HasPrefix(text, "mod ")
 }

@@ -34,7 +34,7 @@ func (f File) ForParser() (string, *protocol.Diagnostic) {
 		return f.text, nil
 	}
 	if at := tooDeep(f.text); at >= 0 {
-		d := f.Diagnostic(protocol.Error, fmt.Sprintf("brackets nest deeper than the limit of %d", protocol.MaxNesting),
+		d := f.Diagnostic(protocol.Error, fmt.Sprintf("this nests deeper than the limit of %d", protocol.MaxNesting),
 			f.Name, 1+strings.Count(f.text[:at], "\n"), at-strings.LastIndexByte(f.text[:at], '\n'))
 		return "", &d
 	}

@@ -38,6 +38,11 @@ func TestNesting(t *testing.T) {
 	if _, refusal := (File{"f", flat + strings.Repeat("[", limit)}).ForParser(); refusal != nil {
 		t.Errorf("refused at the limit: %v", refusal)
 	}
+	for _, step := range []string{"-", "d + ", "(d) floordiv ", "d mod "} {
+		if _, refusal := (File{"f", "affine_map<(d) -> (" + strings.Repeat(step, limit) + "2)>"}).ForParser(); refusal == nil {
+			t.Errorf("a long chain of %q is let through", step)
+		}
+	}
 	_, refusal := File{"f", "\n" + strings.Repeat("tuple<", limit+1)}.ForParser()
 	if refusal == nil || refusal.Line != 2 || refusal.Column != 6*(limit+1) || !strings.Contains(refusal.Message, "2000") {
 		t.Errorf("past the limit: %v", refusal)
