@@ -23,6 +23,10 @@ import (
 // exitGrace is how long a compiler may take to end by itself once its input has, before it is killed.
 const exitGrace = time.Second
 
+// mallocTuning suits LLVM, which makes and frees small objects by the million. With glibc's defaults the heap of a large
+// module scatters, and its compile time grows faster than its size. Only the environment can set these.
+const mallocTuning = "glibc.malloc.tcache_count=4000:glibc.malloc.hugetlb=1"
+
 // process is a running compiler. It ends when its input does, so it cannot outlive this process.
 type process struct {
 	compiler compiler
@@ -56,6 +60,7 @@ func (p *process) start() error {
 	}
 	p.stderr = os.NewFile(uintptr(fd), "the compiler's standard error")
 	p.cmd.Stderr = p.stderr
+	p.cmd.Env = append(os.Environ(), "GLIBC_TUNABLES="+mallocTuning+":"+os.Getenv("GLIBC_TUNABLES"))
 	// In a group of its own it is spared the terminal's Ctrl-C, which the host may mean to survive.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if p.requests, err = p.cmd.StdinPipe(); err == nil {
