@@ -13,12 +13,22 @@ import (
 // programsBuffer marks an allocation that was there before bufferization.
 const programsBuffer = "mlirjit.programs"
 
-// claimBuffers runs before bufferization. It marks the program's own buffers, and drops the program's frees of dense
-// tensors: those were written for one particular bufferization, and ours may share or fold what that one copied.
-func claimBuffers(u *stage.Unit) error {
+func markProgramsBuffers(u *stage.Unit) {
 	for _, op := range u.Module.Named("memref.alloc") {
 		op.Mark(programsBuffer)
 	}
+}
+
+func unmarkProgramsBuffers(u *stage.Unit) {
+	for _, op := range u.Module.Named("memref.alloc") {
+		op.RemoveAttr(programsBuffer)
+	}
+}
+
+// claimBuffers runs before bufferization. It marks the program's own buffers, and drops the program's frees of dense
+// tensors: those were written for one particular bufferization, and ours may share or fold what that one copied.
+func claimBuffers(u *stage.Unit) error {
+	markProgramsBuffers(u)
 	markReaders(u)
 	snapshotBuffers(u)
 	separateResults(u)
@@ -80,9 +90,7 @@ func freeBuffers(u *stage.Unit) error {
 	for _, free := range frees {
 		free()
 	}
-	for _, op := range u.Module.Named("memref.alloc") {
-		op.RemoveAttr(programsBuffer)
-	}
+	unmarkProgramsBuffers(u)
 	return nil
 }
 

@@ -30,6 +30,9 @@ func findSchedule(u *stage.Unit) mlir.Op {
 }
 
 func applySchedule(u *stage.Unit) error {
+	countFrees := func() int { return len(u.Module.Named("memref.dealloc", "bufferization.dealloc")) }
+	hadTensors, frees := hasTensors(u), countFrees()
+	markProgramsBuffers(u)
 	if start := findSchedule(u); !start.IsNull() {
 		if err := u.Module.ApplySequence(start); err != nil {
 			return err
@@ -41,5 +44,11 @@ func applySchedule(u *stage.Unit) error {
 		}
 	}
 	u.Module.RemoveAttr(holdsSchedule)
+	u.Changed()
+	// A schedule that bufferizes everything and frees nothing leaves its temporaries to us.
+	if hadTensors && !hasTensors(u) && countFrees() == frees {
+		return freeBuffers(u)
+	}
+	unmarkProgramsBuffers(u)
 	return nil
 }
