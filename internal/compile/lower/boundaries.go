@@ -214,3 +214,22 @@ func numberFunctions(u *stage.Unit) error {
 	}
 	return nil
 }
+
+// hideComputedSizes keeps bufferization from asking a linalg.generic for a dynamic size of its result that no loop runs
+// along. MLIR puts the loops' lengths into the subscript, and so takes the 0 of a kept unit dimension for the size. Behind a
+// cast, the size is read from the buffer.
+func hideComputedSizes(u *stage.Unit) {
+	for _, op := range u.Module.Named("linalg.generic") {
+		results, maps := op.Results(), op.Attr("indexing_maps").Elements()
+		for i, result := range results {
+			t := result.Type()
+			for position, dim := range maps[len(maps)-len(results)+i].Dims() {
+				if dim < 0 && t.Shape()[position] == mlir.Dynamic {
+					op.Context().LoadDialect("tensor")
+					retype(result, t, func(before mlir.Op) mlir.Value { return before.Convert("tensor.cast", result, t) })
+					break
+				}
+			}
+		}
+	}
+}

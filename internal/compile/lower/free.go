@@ -33,6 +33,7 @@ func claimBuffers(u *stage.Unit) error {
 	snapshotBuffers(u)
 	separateResults(u)
 	densifyPads(u)
+	hideComputedSizes(u)
 	freeSparseTensors(u)
 	// Then a tensor may be the program's own buffer, and only dropFrees can tell.
 	if anyOp(u, "bufferization.to_tensor", func(op mlir.Op) bool { return !op.HasAttr(sharedTensor) }) {
